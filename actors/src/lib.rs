@@ -1,0 +1,1 @@
+//! The Core's actors and supervision tree

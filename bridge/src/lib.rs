@@ -1,0 +1,1 @@
+//! The actors on the user's computer

@@ -1,0 +1,1 @@
+//! MCP clients, their configuration, and the embedded ticket server

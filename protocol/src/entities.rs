@@ -1,0 +1,72 @@
+//! People, Sessions and Connections.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::*;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct User {
+    pub id: UserId,
+    pub username: String,
+    pub profile: Profile,
+    pub preferences: Preferences,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Profile {
+    pub name: String,
+    pub avatar: Option<String>,
+}
+
+/// A User's own choices. `None` leaves the choice to the settings.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Preferences {
+    pub speech_model: Option<String>,
+    pub voice: Option<String>,
+    pub language_model: Option<String>,
+    /// An IANA name, such as `Europe/Berlin`.
+    pub time_zone: Option<String>,
+}
+
+/// A User within one Workspace: the identity that every request acts as.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Member {
+    pub workspace: WorkspaceId,
+    pub user: UserId,
+    pub role: MemberRole,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Session {
+    pub id: SessionId,
+    pub workspace: WorkspaceId,
+    /// The User who opened it.
+    pub user: UserId,
+    #[serde(rename = "type")]
+    pub kind: SessionType,
+    pub status: SessionStatus,
+    pub last_seq: Seq,
+    pub created_at: Timestamp,
+    pub updated_at: Timestamp,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Connection {
+    pub id: ConnectionId,
+    pub session: SessionId,
+    pub user: UserId,
+    pub connector_type: String,
+    pub link_id: String,
+    pub capabilities: Vec<String>,
+    pub status: ConnectionStatus,
+    pub connected_at: Timestamp,
+    pub disconnected_at: Option<Timestamp>,
+}
+
+/// Capabilities that Jarvis's own Channels declare. The set is open: others are stored as given.
+pub mod capability {
+    pub const TEXT: &str = "text";
+    pub const MICROPHONE: &str = "microphone";
+    pub const SPEECH_OUTPUT: &str = "speech_output";
+}

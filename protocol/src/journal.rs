@@ -1,0 +1,137 @@
+//! The journal: a Session's state is a fold over these facts.
+//!
+//! A `Fact` holds no free text. Text lives in the entry's `message` or `content`, which are rows of
+//! their own that can be deleted without breaking the journal.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::*;
+
+/// Stored beside each fact. A reader refuses a version newer than its own.
+pub const FACT_VERSION: u16 = 1;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct EntryRef {
+    pub session: SessionId,
+    pub seq: Seq,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Entry {
+    pub seq: Seq,
+    pub time: Timestamp,
+    #[serde(flatten)]
+    pub fact: Fact,
+    pub message: Option<Message>,
+    pub content: Option<Value>,
+    /// The entries whose text this one's was derived from.
+    pub sources: Vec<EntryRef>,
+}
+
+/// `step` names a step within its turn, such as `draft` or `create`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "fact", rename_all = "snake_case")]
+pub enum Fact {
+    StatusChanged {
+        status: SessionStatus,
+    },
+    /// Has a Message. `queued` says that it waits for a turn of its own.
+    InputAccepted {
+        queued: bool,
+    },
+    TurnStarted {
+        turn: TurnId,
+        input: MessageId,
+    },
+    /// A route or a choice of lines, made from embeddings. The content is the decision.
+    Judged {
+        turn: TurnId,
+        step: String,
+    },
+    /// The content is the model's text.
+    ModelReplied {
+        turn: TurnId,
+        step: String,
+    },
+    /// A model could not be used. The content is the cause.
+    StepFailed {
+        turn: TurnId,
+        step: String,
+    },
+    /// The content is the arguments.
+    CallPlanned {
+        turn: TurnId,
+        step: String,
+        call: CallId,
+        member: UserId,
+        server: String,
+        tool: String,
+    },
+    CallApproved {
+        turn: TurnId,
+        call: CallId,
+    },
+    CallDeclined {
+        turn: TurnId,
+        call: CallId,
+    },
+    CallStarted {
+        turn: TurnId,
+        call: CallId,
+    },
+    /// The content is a `ToolResult`. A late answer may follow an `unknown` for the same call.
+    CallFinished {
+        turn: TurnId,
+        call: CallId,
+        status: CallStatus,
+    },
+    /// Has a Message.
+    Replied {
+        turn: TurnId,
+        step: String,
+    },
+    /// The turn's last reply was a question, and the turn waits for its answer until `expires`.
+    QuestionAsked {
+        turn: TurnId,
+        step: String,
+        expects: Expects,
+        expires: Timestamp,
+    },
+    /// The input of the entry before this one is the answer.
+    QuestionAnswered {
+        turn: TurnId,
+        step: String,
+    },
+    /// The turn leaves the foreground until `until`.
+    TurnSlept {
+        turn: TurnId,
+        step: String,
+        until: Timestamp,
+    },
+    TurnWoke {
+        turn: TurnId,
+    },
+    /// Speech was stopped. The reply keeps only its first `spoken_chars` characters.
+    ReplyCut {
+        reply: MessageId,
+        spoken_chars: usize,
+    },
+    TurnEnded {
+        turn: TurnId,
+        outcome: Outcome,
+    },
+}
+
+/// What kind of input answers a question.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Expects {
+    Approval,
+    /// An approval, or a change to the draft that was shown.
+    ApprovalOrChange,
+    /// A few words, such as a project key.
+    Name,
+    Description,
+}

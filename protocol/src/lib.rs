@@ -1,0 +1,21 @@
+//! What every part of Jarvis agrees on: ids, entities, the journal's facts and the event envelope.
+//!
+//! This crate is data only. It knows neither tokio nor SQL.
+
+mod entities;
+mod envelope;
+mod ids;
+mod journal;
+pub mod limits;
+mod message;
+mod tools;
+mod words;
+
+pub use entities::*;
+pub use envelope::*;
+pub use ids::*;
+pub use jiff::Timestamp;
+pub use journal::*;
+pub use message::*;
+pub use tools::*;
+pub use words::*;

@@ -1,0 +1,63 @@
+//! Tools, and the record of calling one.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::*;
+
+/// A tool as its server describes it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ToolSchema {
+    pub name: String,
+    pub description: String,
+    pub input_schema: Value,
+}
+
+/// What a Message says was called.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ToolUse {
+    pub id: CallId,
+    pub tool: String,
+    pub arguments: Value,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "status", rename_all = "snake_case")]
+pub enum ToolResult {
+    /// `output` is the tool's JSON if it gave JSON, and otherwise its text.
+    Succeeded { output: Value },
+    /// The tool answered with an error. A write may still have happened before it did.
+    Failed { error: String },
+    /// The request never left Jarvis, so nothing happened.
+    NotSent { error: String },
+    /// The request was sent, and no answer came.
+    Unknown { error: String },
+}
+
+impl ToolResult {
+    pub fn status(&self) -> CallStatus {
+        match self {
+            Self::Succeeded { .. } => CallStatus::Succeeded,
+            Self::Failed { .. } | Self::NotSent { .. } => CallStatus::Failed,
+            Self::Unknown { .. } => CallStatus::Unknown,
+        }
+    }
+}
+
+/// A Tool Call as the journal has it so far.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ToolCall {
+    pub id: CallId,
+    /// The entry that planned it, which holds the arguments.
+    pub planned: EntryRef,
+    pub turn: TurnId,
+    /// The acting Member.
+    pub member: UserId,
+    pub server: String,
+    pub tool: String,
+    pub arguments: Value,
+    pub status: CallStatus,
+    pub result: Option<ToolResult>,
+    pub planned_at: Timestamp,
+}

@@ -1,0 +1,133 @@
+//! The closed sets of the product's vocabulary. Each has one spelling, in JSON, SQL and on screen.
+
+use std::{fmt, str::FromStr};
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, thiserror::Error)]
+#[error("`{found}` is not one of {expected}")]
+pub struct UnknownWord {
+    found: String,
+    expected: String,
+}
+
+macro_rules! words {
+    ($($(#[$doc:meta])* $name:ident { $($(#[$note:meta])* $variant:ident = $word:literal,)+ })+) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+        pub enum $name {
+            $($(#[$note])* #[serde(rename = $word)] $variant,)+
+        }
+
+        impl $name {
+            pub fn as_str(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $word,)+
+                }
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+                formatter.pad(self.as_str())
+            }
+        }
+
+        impl FromStr for $name {
+            type Err = UnknownWord;
+
+            fn from_str(text: &str) -> Result<Self, UnknownWord> {
+                match text {
+                    $($word => Ok(Self::$variant),)+
+                    _ => Err(UnknownWord { found: text.to_owned(), expected: [$($word),+].join(", ") }),
+                }
+            }
+        }
+    )+};
+}
+
+words! {
+    MemberRole {
+        Owner = "owner",
+        Admin = "admin",
+        Member = "member",
+    }
+    SessionType {
+        /// Spoken, with short replies.
+        Call = "CALL",
+        /// Typed, with full replies.
+        Chat = "CHAT",
+        /// Records; no reply and no tool until the wake word.
+        Background = "BACKGROUND",
+    }
+    SessionStatus {
+        Active = "ACTIVE",
+        Paused = "PAUSED",
+        Ended = "ENDED",
+    }
+    ConnectionStatus {
+        Connected = "CONNECTED",
+        Disconnected = "DISCONNECTED",
+    }
+    Role {
+        User = "user",
+        Assistant = "assistant",
+        Tool = "tool",
+        System = "system",
+    }
+    Level {
+        /// Overheard: recorded, never acted on.
+        Background = "BACKGROUND",
+        /// A follow-up in a live exchange.
+        Conversation = "CONVERSATION",
+        /// A command given with the wake word, or typed.
+        Instruction = "INSTRUCTION",
+    }
+    LinkType {
+        Voice = "VOICE",
+        Chat = "CHAT",
+    }
+    Track {
+        Microphone = "microphone",
+        /// What the computer plays, such as the other side of a call. Always `BACKGROUND`.
+        Loopback = "loopback",
+    }
+    Policy {
+        Allow = "allow",
+        Ask = "ask",
+        Deny = "deny",
+    }
+    CallStatus {
+        Planned = "planned",
+        Approved = "approved",
+        /// Refused by policy or by the Member, or the approval expired. Nothing was sent.
+        Declined = "declined",
+        Started = "started",
+        Succeeded = "succeeded",
+        Failed = "failed",
+        /// It may or may not have happened.
+        Unknown = "unknown",
+    }
+    /// How the Core left an input.
+    Outcome {
+        Completed = "completed",
+        /// Jarvis asked a question, and waits for the answer.
+        Asked = "asked",
+        /// There was nothing to do, as for a "yes" with no question open.
+        Ignored = "ignored",
+        Cancelled = "cancelled",
+        Failed = "failed",
+    }
+    ErrorCode {
+        Malformed = "malformed",
+        TooLarge = "too_large",
+        TooMany = "too_many",
+        Unauthorized = "unauthorized",
+        NotFound = "not_found",
+        SessionPaused = "session_paused",
+        SessionEnded = "session_ended",
+        ProtocolMismatch = "protocol_mismatch",
+        /// The same request may succeed later.
+        Unavailable = "unavailable",
+    }
+}

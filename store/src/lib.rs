@@ -1,0 +1,1 @@
+//! Entities and queries over SQLite or PostgreSQL
