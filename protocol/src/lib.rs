@@ -8,6 +8,7 @@ mod ids;
 mod journal;
 pub mod limits;
 mod message;
+mod prompt;
 mod tools;
 mod words;
 
@@ -17,5 +18,6 @@ pub use ids::*;
 pub use jiff::Timestamp;
 pub use journal::*;
 pub use message::*;
+pub use prompt::*;
 pub use tools::*;
 pub use words::*;
