@@ -1,1 +1,3 @@
 //! Hearing and speaking
+mod speech;
+pub use speech::{Clauses, Piper, TextToSpeech, WavFile, speakable, write_wav};
