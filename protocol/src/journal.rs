@@ -37,9 +37,13 @@ pub enum Fact {
     StatusChanged {
         status: SessionStatus,
     },
-    /// Has a Message. `queued` says that it waits for a turn of its own.
+    /// Has a Message. `queued` says that it waits to start a turn or answer a question.
     InputAccepted {
         queued: bool,
+    },
+    /// A queued input that gets no turn: it was cancelled, or called for nothing.
+    InputDropped {
+        input: MessageId,
     },
     TurnStarted {
         turn: TurnId,
@@ -99,10 +103,10 @@ pub enum Fact {
         expects: Expects,
         expires: Timestamp,
     },
-    /// The input of the entry before this one is the answer.
     QuestionAnswered {
         turn: TurnId,
         step: String,
+        input: MessageId,
     },
     /// The turn leaves the foreground until `until`.
     TurnSlept {
