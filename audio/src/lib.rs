@@ -1,3 +1,9 @@
 //! Hearing and speaking
 mod speech;
 pub use speech::{Clauses, Piper, TextToSpeech, WavFile, speakable, write_wav};
+mod file;
+mod hearing;
+mod resample;
+pub use file::{AudioFile, AudioFileError, FileProblem};
+pub use hearing::*;
+pub use resample::{Resampler, UnsupportedRate};

@@ -1,0 +1,61 @@
+//! What a user may set about hearing.
+
+use std::time::Duration;
+
+use anyhow::ensure;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct HearingSettings {
+    /// A Whisper model, as the model cache names it.
+    pub speech_model: String,
+    /// The silence that ends an utterance, from 500 to 800.
+    pub silence_ms: u64,
+    /// Speech that starts this soon after a reply needs no wake word.
+    pub conversation_seconds: u64,
+    /// Whether to hear what the computer plays, as a second track.
+    pub loopback: bool,
+    /// Whisper's threads. 0 means one for each core, up to four.
+    pub threads: usize,
+}
+
+impl Default for HearingSettings {
+    fn default() -> Self {
+        Self {
+            speech_model: "openai/whisper-base".into(),
+            silence_ms: 600,
+            conversation_seconds: 8,
+            loopback: false,
+            threads: 0,
+        }
+    }
+}
+
+impl HearingSettings {
+    pub fn validate(&self) -> anyhow::Result<()> {
+        let Self { silence_ms, conversation_seconds, threads, .. } = *self;
+        ensure!(
+            !self.speech_model.trim().is_empty(),
+            "speech_model is empty; name one, such as \"openai/whisper-base\""
+        );
+        ensure!((500..=800).contains(&silence_ms), "silence_ms is {silence_ms}; set it from 500 to 800");
+        ensure!(
+            conversation_seconds <= 3600,
+            "conversation_seconds is {conversation_seconds}; set it from 0 to 3600"
+        );
+        ensure!(threads <= 64, "threads is {threads}; set it from 1 to 64, or to 0 to let Jarvis choose");
+        Ok(())
+    }
+
+    pub(crate) fn silence(&self) -> Duration {
+        Duration::from_millis(self.silence_ms)
+    }
+
+    pub(crate) fn thread_count(&self) -> usize {
+        match self.threads {
+            0 => std::thread::available_parallelism().map_or(1, |cores| cores.get().min(4)),
+            chosen => chosen,
+        }
+    }
+}

@@ -1,0 +1,52 @@
+//! A segment's words.
+
+use std::time::Duration;
+
+use super::{Segment, WakeScore, language::words_of};
+
+/// What speech models write for a cough or a clatter, having learnt from subtitles.
+const STOCK_PHRASES: &[&str] = &[
+    "you",
+    "thank you",
+    "thank you very much",
+    "thanks",
+    "thanks for watching",
+    "thank you for watching",
+    "bye",
+    "bye bye",
+    "the end",
+    "so",
+];
+/// Sounds that are written down but say nothing.
+const GRUNTS: &[&str] =
+    &["ah", "aah", "oh", "ooh", "ugh", "uh", "um", "huh", "ha", "hmm", "mm", "achoo", "shh"];
+/// Someone who really says a stock phrase is clearly voiced for at least this long.
+const CLEARLY_SPOKEN: Duration = Duration::from_millis(200);
+
+pub trait SpeechToText: Send {
+    /// The words in at most 30 seconds of samples. Empty if there are none.
+    fn transcribe(&mut self, samples: &[f32]) -> anyhow::Result<String>;
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Transcript {
+    /// Empty if the segment was only noise.
+    pub text: String,
+    pub start: Duration,
+    pub end: Duration,
+    pub wake: WakeScore,
+}
+
+impl Segment {
+    /// The slow step: run it on a thread that may block for seconds.
+    pub fn transcribe(&self, speech_to_text: &mut dyn SpeechToText) -> anyhow::Result<Transcript> {
+        let mut text = speech_to_text.transcribe(&self.samples)?;
+        let words: Vec<String> = words_of(&text).into_iter().map(|word| word.plain).collect();
+        let is_stock = STOCK_PHRASES.contains(&words.join(" ").as_str());
+        let only_grunts = words.iter().all(|word| GRUNTS.contains(&word.as_str()));
+        if only_grunts || (is_stock && self.clear_voice < CLEARLY_SPOKEN) {
+            text.clear();
+        }
+        Ok(Transcript { text, start: self.start, end: self.end, wake: self.wake })
+    }
+}

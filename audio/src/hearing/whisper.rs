@@ -1,0 +1,186 @@
+//! Speech to text with whisper.cpp.
+
+use std::{
+    collections::HashSet,
+    ffi::c_void,
+    path::Path,
+    sync::{
+        Arc, LazyLock,
+        atomic::{AtomicBool, Ordering},
+    },
+};
+
+use anyhow::{Context, ensure};
+use regex::Regex;
+use whisper_rs::{FullParams, SamplingStrategy, WhisperContext, WhisperContextParameters, WhisperState};
+
+use super::{HearingSettings, SAMPLE_RATE, SpeechToText};
+
+/// The encoder's positions: 50 for each of 30 seconds. Its work grows with the number used.
+const FULL_CONTEXT: usize = 1500;
+const SAMPLES_PER_POSITION: usize = SAMPLE_RATE as usize / 50;
+/// Whisper errs and loops when the context is tight around the speech, or very short.
+const CONTEXT_MARGIN: usize = 128;
+const LEAST_CONTEXT: usize = 512;
+/// Mean log-probability of a token under which a short context gets a second try at the full one.
+const DOUBTFUL: f32 = -1.0;
+/// And under which the text is a guess at noise.
+const GUESSED: f32 = -1.6;
+
+/// "[Music]", "(dog barks)", "*sneezes*", "♪ … ♪", whether closed or not.
+static SOUND_CAPTION: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"\[[^\]]*\]?|\([^)]*\)?|\*[^*]*\*|♪[^♪]*♪?|>>|^\s*-\s").expect("the pattern is valid")
+});
+
+#[derive(Debug, thiserror::Error)]
+#[error("the transcription was aborted")]
+pub struct Aborted;
+
+/// Makes the transcription in progress, if any, fail with `Aborted`. Works from any thread.
+#[derive(Clone, Default)]
+pub struct AbortHandle(Arc<AtomicBool>);
+
+impl AbortHandle {
+    pub fn abort(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+}
+
+pub struct Whisper {
+    state: WhisperState,
+    first_special_token: i32,
+    threads: usize,
+    abort: AbortHandle,
+}
+
+struct Decoded {
+    text: String,
+    confidence: f32,
+    looped: bool,
+}
+
+impl Whisper {
+    /// Loads a ggml file. It runs on Metal on Apple Silicon, and on the CPU elsewhere.
+    pub fn load(path: &Path, settings: &HearingSettings) -> anyhow::Result<Self> {
+        settings.validate()?;
+        silence_logs();
+        let cannot_load =
+            || format!("cannot load the speech model {}; delete it and run `jarvis setup`", path.display());
+        let context = WhisperContext::new_with_params(path, WhisperContextParameters::default())
+            .with_context(cannot_load)?;
+        Ok(Self {
+            state: context.create_state().with_context(cannot_load)?,
+            first_special_token: context.token_eot(),
+            threads: settings.thread_count(),
+            abort: AbortHandle::default(),
+        })
+    }
+
+    pub fn abort_handle(&self) -> AbortHandle {
+        self.abort.clone()
+    }
+
+    /// Whisper as it comes: full context, its own fallbacks, nothing filtered. Benchmarks compare with this.
+    pub fn transcribe_at_full_context(&mut self, samples: &[f32]) -> anyhow::Result<String> {
+        self.abort.0.store(false, Ordering::Relaxed);
+        self.run(FullParams::new(SamplingStrategy::Greedy { best_of: 5 }), samples)
+    }
+
+    fn decode(&mut self, samples: &[f32], context: usize) -> anyhow::Result<Decoded> {
+        // Nobody speaks this fast, so a decoder that gets there is in a loop.
+        let most_tokens = (16 + samples.len() * 8 / SAMPLE_RATE as usize).min(216);
+        let mut params = FullParams::new(SamplingStrategy::Greedy { best_of: 1 });
+        params.set_audio_ctx(context as i32);
+        params.set_max_tokens(most_tokens as i32);
+        params.set_no_timestamps(true);
+        params.set_temperature_inc(0.0);
+        // whisper.cpp reads this probability from logits that an earlier call left behind.
+        params.set_no_speech_thold(1.0);
+        let text = self.run(params, samples)?;
+
+        let mut tokens = Vec::new();
+        for segment in self.state.as_iter() {
+            let all = (0..segment.n_tokens()).filter_map(|index| segment.get_token(index));
+            tokens.extend(all.map(|token| token.token_data()));
+        }
+        let confidence = tokens.iter().map(|token| token.plog).sum::<f32>() / tokens.len().max(1) as f32;
+        let ids: Vec<i32> =
+            tokens.iter().map(|token| token.id).filter(|&id| id < self.first_special_token).collect();
+        Ok(Decoded { text, confidence, looped: ids.len() >= most_tokens || repeats_itself(&ids) })
+    }
+
+    #[allow(unsafe_code)]
+    fn run(&mut self, mut params: FullParams, samples: &[f32]) -> anyhow::Result<String> {
+        unsafe extern "C" fn is_aborted(flag: *mut c_void) -> bool {
+            // SAFETY: `flag` is the pointer set below.
+            unsafe { &*flag.cast::<AtomicBool>() }.load(Ordering::Relaxed)
+        }
+        params.set_n_threads(self.threads as i32);
+        params.set_language(Some("en"));
+        params.set_no_context(true);
+        params.set_print_progress(false);
+        // SAFETY: `self.abort` keeps the flag alive for the call, and the callback only reads it.
+        // whisper-rs 0.16's `set_abort_callback_safe` leaks, and casts its closure to the wrong type.
+        unsafe {
+            params.set_abort_callback(Some(is_aborted));
+            params.set_abort_callback_user_data(Arc::as_ptr(&self.abort.0).cast_mut().cast());
+        }
+        let outcome = self.state.full(params, samples);
+        ensure!(!self.abort.0.load(Ordering::Relaxed), Aborted);
+        outcome.context("Whisper failed; run `jarvis doctor` to check the speech model")?;
+        self.state.as_iter().map(|segment| Ok(segment.to_str_lossy()?.into_owned())).collect()
+    }
+}
+
+impl SpeechToText for Whisper {
+    fn transcribe(&mut self, samples: &[f32]) -> anyhow::Result<String> {
+        let positions = samples.len().div_ceil(SAMPLES_PER_POSITION);
+        ensure!(positions <= FULL_CONTEXT, "Whisper takes 30 seconds at a time; cut the audio into segments");
+        if samples.iter().all(|sample| sample.abs() < 1e-4) {
+            return Ok(String::new());
+        }
+        self.abort.0.store(false, Ordering::Relaxed);
+        // ggml's fast matrix kernels need sizes that fill whole vectors.
+        let context = (positions + CONTEXT_MARGIN).next_multiple_of(32).clamp(LEAST_CONTEXT, FULL_CONTEXT);
+        let mut decoded = self.decode(samples, context)?;
+        if context < FULL_CONTEXT && (decoded.looped || decoded.confidence < DOUBTFUL) {
+            decoded = self.decode(samples, FULL_CONTEXT)?;
+        }
+        tracing::debug!(confidence = decoded.confidence, looped = decoded.looped, "transcribed a segment");
+        let spoken = SOUND_CAPTION.replace_all(&decoded.text, " ");
+        let mut words: Vec<&str> = spoken.split_whitespace().collect();
+        if decoded.looped {
+            words = without_repeats(&words);
+        }
+        let has_words = decoded.confidence >= GUESSED && spoken.chars().any(char::is_alphanumeric);
+        Ok(if has_words { words.join(" ") } else { String::new() })
+    }
+}
+
+fn repeats_itself(tokens: &[i32]) -> bool {
+    let runs = tokens.windows(3);
+    let (all, distinct) = (runs.len(), runs.collect::<HashSet<_>>().len());
+    all >= 6 && distinct * 3 <= all * 2
+}
+
+/// Keeps one of each phrase that directly follows itself.
+fn without_repeats<'a>(words: &[&'a str]) -> Vec<&'a str> {
+    let mut kept = Vec::new();
+    for word in words {
+        kept.push(*word);
+        let end = kept.len();
+        if let Some(length) = (1..=end / 2).find(|&n| kept[end - n..] == kept[end - 2 * n..end - n]) {
+            kept.truncate(end - length);
+        }
+    }
+    kept
+}
+
+/// whisper.cpp prints dozens of lines for each model loaded. Its failures reach us as errors anyway.
+#[allow(unsafe_code)]
+fn silence_logs() {
+    unsafe extern "C" fn discard<Level>(_: Level, _: *const std::ffi::c_char, _: *mut c_void) {}
+    static ONCE: std::sync::Once = std::sync::Once::new();
+    // SAFETY: the callback touches none of its arguments.
+    ONCE.call_once(|| unsafe { whisper_rs::set_log_callback(Some(discard), std::ptr::null_mut()) });
+}
