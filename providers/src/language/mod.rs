@@ -1,0 +1,40 @@
+//! Language models behind one trait.
+
+mod program;
+
+use async_trait::async_trait;
+use jarvis_protocol::ModelRequest;
+pub(crate) use program::Quantiser;
+use tokio::sync::mpsc::UnboundedSender;
+
+#[async_trait]
+pub trait LanguageModel: Send + Sync {
+    /// Sends each piece of the reply to `tokens`, and returns them joined. Free text may stop at
+    /// `max_tokens`; a reply to a schema is whole JSON, or an error. Dropping the future cancels it.
+    async fn generate(
+        &self,
+        request: ModelRequest,
+        tokens: UnboundedSender<String>,
+    ) -> Result<String, ModelError>;
+
+    /// How many tokens a prompt and its reply may have together.
+    fn context_tokens(&self) -> usize;
+
+    /// Prepares for requests that start as this one does. It gives way to `generate`.
+    async fn warm(&self, _request: ModelRequest) {}
+}
+
+/// Each is shown as a sentence with the cause and the remedy.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum ModelError {
+    #[error(
+        "The prompt has {prompt} tokens, which leaves no room for a reply in the language model's context \
+         of {context}; send less, or raise `context_tokens`."
+    )]
+    PromptTooLong { prompt: usize, context: usize },
+    #[error("The language model's reply was cut off before it was complete; ask for something shorter.")]
+    CutOff,
+    /// Holds the whole sentence.
+    #[error("{0}")]
+    Failed(String),
+}
