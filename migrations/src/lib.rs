@@ -1,1 +1,17 @@
-//! The database schema, for SQLite and PostgreSQL
+//! The database schema, for SQLite and PostgreSQL.
+//!
+//! A migration that has been released never changes: add another.
+
+mod m0001_foundation;
+
+use sea_orm_migration::MigrationTrait;
+pub use sea_orm_migration::MigratorTrait;
+
+pub struct Migrator;
+
+#[async_trait::async_trait]
+impl MigratorTrait for Migrator {
+    fn migrations() -> Vec<Box<dyn MigrationTrait>> {
+        vec![Box::new(m0001_foundation::Migration)]
+    }
+}

@@ -1,1 +1,37 @@
-//! Entities and queries over SQLite or PostgreSQL
+//! Entities and queries over SQLite or PostgreSQL. The database holds the truth.
+//!
+//! This crate knows no actor. A read on behalf of someone takes their `Member`, and what is not
+//! theirs is `NotFound`.
+
+mod append;
+mod columns;
+mod connections;
+mod entities;
+mod error;
+mod journal;
+mod lock;
+mod logins;
+mod messages;
+mod open;
+mod people;
+mod sessions;
+mod tool_calls;
+
+use std::sync::Arc;
+
+pub use append::Claim;
+pub use error::StoreError;
+pub use lock::CoreLock;
+pub use logins::Login;
+pub use people::Credentials;
+use sea_orm::DatabaseConnection;
+
+/// A handle on the database. Clones share their connections.
+#[derive(Clone)]
+pub struct Store {
+    /// On SQLite a single connection, so that writers queue here and not on the file's lock.
+    writer: DatabaseConnection,
+    reader: DatabaseConnection,
+    /// The node that this handle records Connections for.
+    node: Arc<str>,
+}

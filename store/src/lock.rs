@@ -1,0 +1,39 @@
+//! Keeps a second Core out of one home.
+
+use std::{
+    fs::{self, File, TryLockError},
+    io,
+    path::Path,
+};
+
+use crate::error::{Result, StoreError};
+
+/// Held until dropped. The system releases it when the process dies, so it is never stale.
+#[derive(Debug)]
+pub struct CoreLock(File);
+
+impl CoreLock {
+    /// Fails with `StoreError::CoreRunning` while another Core holds the lock.
+    pub fn acquire(home: &Path) -> Result<Self> {
+        let path = home.join("core.lock");
+        let unusable = |error: io::Error| StoreError::Open {
+            place: path.display().to_string(),
+            cause: error.to_string(),
+            remedy: "set JARVIS_HOME to a local folder that you can write to",
+        };
+        fs::create_dir_all(home).map_err(unusable)?;
+        let file = File::options().create(true).append(true).open(&path).map_err(unusable)?;
+        match file.try_lock() {
+            Ok(()) => Ok(Self(file)),
+            Err(TryLockError::WouldBlock) => Err(StoreError::CoreRunning(home.to_owned())),
+            Err(TryLockError::Error(error)) => Err(unusable(error)),
+        }
+    }
+}
+
+impl Drop for CoreLock {
+    fn drop(&mut self) {
+        // Closing is not enough while a child that is being spawned still shares the descriptor.
+        let _ = self.0.unlock();
+    }
+}

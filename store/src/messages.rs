@@ -1,0 +1,169 @@
+//! Messages: history, the recent exchange, and what was overheard.
+
+use jarvis_protocol::*;
+use sea_orm::{
+    ColumnTrait, Condition, DatabaseTransaction, EntityTrait, QueryFilter, QueryOrder, QuerySelect, Select,
+    sea_query::Expr,
+};
+
+use crate::{
+    Store,
+    columns::{from_json, json, nanos, row_limit, signed, text, time, word},
+    entities::message::{self, Column},
+    error::Result,
+};
+
+impl Store {
+    /// One Message, whatever its audience: this is how the Core recognises an input sent twice.
+    pub async fn message(
+        &self,
+        workspace: WorkspaceId,
+        session: SessionId,
+        id: MessageId,
+    ) -> Result<Option<Message>> {
+        by_id(workspace, session, id).one(&self.reader).await?.map(message_from).transpose()
+    }
+
+    /// The Messages after `after` that the Member may read, in the Session's order.
+    pub async fn messages(
+        &self,
+        member: Member,
+        session: SessionId,
+        after: Seq,
+        limit: u64,
+    ) -> Result<Vec<Message>> {
+        self.session(member, session).await?;
+        let query = readable_by(member)
+            .filter(Column::SessionId.eq(session.0))
+            .filter(Column::Seq.gt(signed(after)))
+            .order_by_asc(Column::Seq);
+        self.first_messages(query, limit).await
+    }
+
+    /// The last things that were said to Jarvis and by it, oldest first.
+    pub async fn recent_exchange(
+        &self,
+        member: Member,
+        session: SessionId,
+        limit: u64,
+    ) -> Result<Vec<Message>> {
+        self.session(member, session).await?;
+        let query = readable_by(member)
+            .filter(Column::SessionId.eq(session.0))
+            // Spelt as in the partial index.
+            .filter(Expr::cust("level <> 'BACKGROUND'"))
+            .filter(Column::Role.is_in([Role::User.as_str(), Role::Assistant.as_str()]))
+            .order_by_desc(Column::Seq);
+        let mut messages = self.first_messages(query, limit).await?;
+        messages.reverse();
+        Ok(messages)
+    }
+
+    /// The newest `BACKGROUND` lines since `since`, from this Session and from the User's
+    /// `BACKGROUND` Sessions, in the order that they were said.
+    pub async fn overheard(
+        &self,
+        member: Member,
+        session: SessionId,
+        since: Timestamp,
+        limit: u64,
+    ) -> Result<Vec<Message>> {
+        let session = self.session(member, session).await?;
+        let newest = readable_by(member)
+            .filter(Column::Time.gte(nanos(since)))
+            .order_by_desc(Column::Time)
+            .order_by_desc(Column::Seq);
+        // Two queries that each walk an index. One with an OR would sort every match.
+        let in_background = newest.clone().filter(Column::OverheardBy.eq(member.user.0));
+        let mut lines = self.first_messages(in_background, limit).await?;
+        if session.kind != SessionType::Background {
+            let here =
+                newest.filter(Column::SessionId.eq(session.id.0)).filter(Expr::cust("level = 'BACKGROUND'"));
+            lines.extend(self.first_messages(here, limit).await?);
+        }
+        lines.sort_by_key(|line| (line.time, line.seq));
+        let surplus = lines.len().saturating_sub(usize::try_from(limit).unwrap_or(usize::MAX));
+        Ok(lines.split_off(surplus))
+    }
+
+    async fn first_messages(&self, query: Select<message::Entity>, limit: u64) -> Result<Vec<Message>> {
+        query.limit(row_limit(limit)).all(&self.reader).await?.into_iter().map(message_from).collect()
+    }
+}
+
+fn readable_by(member: Member) -> Select<message::Entity> {
+    let audience =
+        Condition::any().add(Column::AudienceId.is_null()).add(Column::AudienceId.eq(member.user.0));
+    message::Entity::find().filter(Column::WorkspaceId.eq(member.workspace.0)).filter(audience)
+}
+
+fn by_id(workspace: WorkspaceId, session: SessionId, id: MessageId) -> Select<message::Entity> {
+    message::Entity::find()
+        .filter(Column::WorkspaceId.eq(workspace.0))
+        .filter(Column::SessionId.eq(session.0))
+        .filter(Column::Id.eq(id.0))
+}
+
+/// Leaves a reply with what was really spoken. Anything but one of this Session's replies is left alone.
+pub(crate) async fn cut(
+    transaction: &DatabaseTransaction,
+    session: &Session,
+    reply: MessageId,
+    spoken_chars: usize,
+) -> Result<()> {
+    let query = by_id(session.workspace, session.id, reply).filter(Column::Role.eq(Role::Assistant.as_str()));
+    let Some(row) = query.one(transaction).await? else { return Ok(()) };
+    message::Entity::update_many()
+        .col_expr(Column::Text, Expr::value(row.text.chars().take(spoken_chars).collect::<String>()))
+        .filter(Column::SessionId.eq(row.session_id))
+        .filter(Column::Seq.eq(row.seq))
+        .exec(transaction)
+        .await?;
+    Ok(())
+}
+
+pub(crate) fn message_row(session: &Session, seq: i64, message: &Message) -> message::Model {
+    let overheard = session.kind == SessionType::Background && message.level == Level::Background;
+    message::Model {
+        session_id: session.id.0,
+        seq,
+        workspace_id: session.workspace.0,
+        id: message.id.0,
+        role: message.role.to_string(),
+        level: message.level.to_string(),
+        text: text(&message.text),
+        connector_type: text(&message.connector_type),
+        link_type: message.link_type.to_string(),
+        speaker: message.speaker.as_deref().map(text),
+        author_id: message.author.map(|author| author.0),
+        audience_id: match message.audience {
+            Audience::Session => None,
+            Audience::Only(user) => Some(user.0),
+        },
+        overheard_by: overheard.then_some(session.user.0),
+        capture: message.capture.as_ref().map(json),
+        tool_calls: json(&message.tool_calls),
+        tool_results: json(&message.tool_results),
+        time: nanos(message.time),
+    }
+}
+
+pub(crate) fn message_from(row: message::Model) -> Result<Message> {
+    Ok(Message {
+        id: MessageId(row.id),
+        session: SessionId(row.session_id),
+        seq: row.seq.unsigned_abs(),
+        role: word("messages.role", &row.role)?,
+        level: word("messages.level", &row.level)?,
+        text: row.text,
+        connector_type: row.connector_type,
+        link_type: word("messages.link_type", &row.link_type)?,
+        speaker: row.speaker,
+        author: row.author_id.map(UserId),
+        audience: row.audience_id.map_or(Audience::Session, |user| Audience::Only(UserId(user))),
+        capture: row.capture.map(|capture| from_json("messages.capture", &capture)).transpose()?,
+        tool_calls: from_json("messages.tool_calls", &row.tool_calls)?,
+        tool_results: from_json("messages.tool_results", &row.tool_results)?,
+        time: time(row.time),
+    })
+}

@@ -1,0 +1,207 @@
+//! Users, Workspaces and Members.
+
+use jarvis_protocol::*;
+use sea_orm::{
+    ActiveModelTrait, ColumnTrait, ConnectionTrait, DatabaseTransaction, DbErr, EntityTrait, IntoActiveModel,
+    QueryFilter, QueryOrder, sea_query::Expr,
+};
+
+use crate::{
+    Store,
+    columns::{nanos, text, word},
+    entities::{insert, login, member, preferences, profile, user, workspace},
+    error::{Result, StoreError},
+};
+
+const USERNAME_CHARS: usize = 64;
+
+/// What a password is checked against. It has no `Debug`, so that it cannot be logged.
+pub struct Credentials {
+    pub user: UserId,
+    pub password_hash: String,
+}
+
+impl Store {
+    /// The owner that the first start created.
+    pub async fn owner(&self) -> Result<Option<Member>> {
+        first_owner(&self.reader).await
+    }
+
+    /// Creates the owner and their Workspace unless there is one, and says whether it did.
+    pub async fn ensure_owner(&self, username: &str, password_hash: &str) -> Result<(Member, bool)> {
+        let transaction = self.begin_alone().await?;
+        if let Some(owner) = first_owner(&transaction).await? {
+            return Ok((owner, false));
+        }
+        let user = insert_user(&transaction, username, password_hash).await?;
+        let workspace = insert_workspace(&transaction, &user.profile.name).await?;
+        let owner = Member { workspace, user: user.id, role: MemberRole::Owner };
+        insert_member(&transaction, owner).await?;
+        transaction.commit().await?;
+        Ok((owner, true))
+    }
+
+    /// Usernames ignore case and surrounding space.
+    pub async fn create_user(&self, username: &str, password_hash: &str) -> Result<User> {
+        let transaction = self.begin().await?;
+        let user = insert_user(&transaction, username, password_hash).await?;
+        transaction.commit().await?;
+        Ok(user)
+    }
+
+    pub async fn create_workspace(&self, name: &str) -> Result<WorkspaceId> {
+        let transaction = self.begin().await?;
+        let workspace = insert_workspace(&transaction, name).await?;
+        transaction.commit().await?;
+        Ok(workspace)
+    }
+
+    pub async fn add_member(&self, workspace: WorkspaceId, user: UserId, role: MemberRole) -> Result<Member> {
+        let member = Member { workspace, user, role };
+        let transaction = self.begin().await?;
+        workspace::Entity::find_by_id(workspace.0).one(&transaction).await?.ok_or(StoreError::NotFound)?;
+        user::Entity::find_by_id(user.0).one(&transaction).await?.ok_or(StoreError::NotFound)?;
+        insert_member(&transaction, member).await?;
+        transaction.commit().await?;
+        Ok(member)
+    }
+
+    /// The User's Workspaces, in the order that they joined them.
+    pub async fn memberships(&self, user: UserId) -> Result<Vec<Member>> {
+        let rows = member::Entity::find()
+            .filter(member::Column::UserId.eq(user.0))
+            .order_by_asc(member::Column::JoinedAt)
+            .all(&self.reader)
+            .await?;
+        rows.into_iter().map(member_from).collect()
+    }
+
+    pub async fn user(&self, id: UserId) -> Result<User> {
+        let account = user::Entity::find_by_id(id.0).one(&self.reader).await?;
+        let profile = profile::Entity::find_by_id(id.0).one(&self.reader).await?;
+        let preferences = preferences::Entity::find_by_id(id.0).one(&self.reader).await?;
+        let (Some(account), Some(profile), Some(preferences)) = (account, profile, preferences) else {
+            return Err(StoreError::NotFound);
+        };
+        let preferences::Model { speech_model, voice, language_model, time_zone, .. } = preferences;
+        Ok(User {
+            id,
+            username: account.username,
+            profile: Profile { name: profile.name, avatar: profile.avatar },
+            preferences: Preferences { speech_model, voice, language_model, time_zone },
+        })
+    }
+
+    pub async fn credentials(&self, username: &str) -> Result<Option<Credentials>> {
+        let Ok(username) = canonical(username) else { return Ok(None) };
+        let row = user::Entity::find().filter(user::Column::Username.eq(username)).one(&self.reader).await?;
+        Ok(row.map(|row| Credentials { user: UserId(row.id), password_hash: row.password_hash }))
+    }
+
+    /// Also ends the User's logins, which the old password opened.
+    pub async fn set_password(&self, user: UserId, password_hash: &str) -> Result<()> {
+        let transaction = self.begin().await?;
+        let updated = user::Entity::update_many()
+            .col_expr(user::Column::PasswordHash, Expr::value(password_hash))
+            .filter(user::Column::Id.eq(user.0))
+            .exec(&transaction)
+            .await?;
+        if updated.rows_affected == 0 {
+            return Err(StoreError::NotFound);
+        }
+        login::Entity::delete_many().filter(login::Column::UserId.eq(user.0)).exec(&transaction).await?;
+        Ok(transaction.commit().await?)
+    }
+
+    pub async fn update_profile(&self, user: UserId, profile: &Profile) -> Result<()> {
+        updated(profile_row(user, profile).into_active_model().reset_all().update(&self.writer).await)
+    }
+
+    pub async fn update_preferences(&self, user: UserId, preferences: &Preferences) -> Result<()> {
+        updated(preferences_row(user, preferences).into_active_model().reset_all().update(&self.writer).await)
+    }
+}
+
+fn updated<T>(outcome: std::result::Result<T, DbErr>) -> Result<()> {
+    match outcome {
+        Ok(_) => Ok(()),
+        Err(DbErr::RecordNotUpdated) => Err(StoreError::NotFound),
+        Err(error) => Err(error.into()),
+    }
+}
+
+fn canonical(username: &str) -> Result<String> {
+    let username = username.trim().to_lowercase();
+    if (1..=USERNAME_CHARS).contains(&username.chars().count()) && !username.contains(char::is_control) {
+        Ok(username)
+    } else {
+        Err(StoreError::Invalid("a username has 1 to 64 printable characters; choose another"))
+    }
+}
+
+async fn first_owner(database: &impl ConnectionTrait) -> Result<Option<Member>> {
+    let row = member::Entity::find()
+        .filter(member::Column::Role.eq(MemberRole::Owner.as_str()))
+        .order_by_asc(member::Column::JoinedAt)
+        .one(database)
+        .await?;
+    row.map(member_from).transpose()
+}
+
+async fn insert_user(transaction: &DatabaseTransaction, username: &str, password_hash: &str) -> Result<User> {
+    let user = User {
+        id: UserId::generate(),
+        username: canonical(username)?,
+        profile: Profile { name: username.trim().to_owned(), avatar: None },
+        preferences: Preferences::default(),
+    };
+    let account = user::Model {
+        id: user.id.0,
+        username: user.username.clone(),
+        password_hash: password_hash.to_owned(),
+        created_at: nanos(Timestamp::now()),
+    };
+    insert(transaction, [account])
+        .await
+        .map_err(|error| StoreError::UsernameTaken(user.username.clone()).if_duplicate(error))?;
+    insert(transaction, [profile_row(user.id, &user.profile)]).await?;
+    insert(transaction, [preferences_row(user.id, &user.preferences)]).await?;
+    Ok(user)
+}
+
+async fn insert_workspace(transaction: &DatabaseTransaction, name: &str) -> Result<WorkspaceId> {
+    let id = WorkspaceId::generate();
+    let row = workspace::Model { id: id.0, name: text(name), created_at: nanos(Timestamp::now()) };
+    insert(transaction, [row]).await?;
+    Ok(id)
+}
+
+async fn insert_member(transaction: &DatabaseTransaction, member: Member) -> Result<()> {
+    let row = member::Model {
+        user_id: member.user.0,
+        workspace_id: member.workspace.0,
+        role: member.role.to_string(),
+        joined_at: nanos(Timestamp::now()),
+    };
+    let already = StoreError::Invalid("that User is already a Member of this Workspace");
+    insert(transaction, [row]).await.map_err(|error| already.if_duplicate(error))
+}
+
+fn member_from(row: member::Model) -> Result<Member> {
+    let role = word("members.role", &row.role)?;
+    Ok(Member { workspace: WorkspaceId(row.workspace_id), user: UserId(row.user_id), role })
+}
+
+fn profile_row(user: UserId, profile: &Profile) -> profile::Model {
+    profile::Model { user_id: user.0, name: text(&profile.name), avatar: profile.avatar.as_deref().map(text) }
+}
+
+fn preferences_row(user: UserId, preferences: &Preferences) -> preferences::Model {
+    preferences::Model {
+        user_id: user.0,
+        speech_model: preferences.speech_model.as_deref().map(text),
+        voice: preferences.voice.as_deref().map(text),
+        language_model: preferences.language_model.as_deref().map(text),
+        time_zone: preferences.time_zone.as_deref().map(text),
+    }
+}

@@ -1,0 +1,118 @@
+//! Finding and opening Sessions.
+
+use jarvis_protocol::*;
+use jiff::civil::Date;
+use sea_orm::{
+    ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait, Select, sea_query::Expr,
+};
+
+use crate::{
+    Store,
+    columns::{nanos, row_limit, time, word},
+    entities::{
+        insert, member,
+        session::{self, Column},
+    },
+    error::{Result, StoreError},
+};
+
+impl Store {
+    /// The Session that `join` means. `today` is the date in the User's time zone.
+    pub async fn join_session(&self, member: Member, join: Join, today: Date) -> Result<Session> {
+        let (kind, reuse) = match join {
+            Join::Session(id) => return self.session(member, id).await,
+            Join::Latest(kind) => (kind, true),
+            Join::New(kind) => (kind, kind == SessionType::Background),
+        };
+        let open_day = (kind == SessionType::Background).then(|| today.to_string());
+        let existing = match &open_day {
+            Some(day) => sessions_of(member).filter(Column::OpenDay.eq(day)),
+            None => sessions_of(member)
+                .filter(Column::Kind.eq(kind.as_str()))
+                .filter(Column::Status.eq(SessionStatus::Active.as_str()))
+                .order_by_desc(Column::UpdatedAt),
+        };
+
+        let transaction = self.begin().await?;
+        // One Member's joins take turns, so two devices that start together meet in one Session.
+        member::Entity::find_by_id((member.user.0, member.workspace.0))
+            .lock_exclusive()
+            .one(&transaction)
+            .await?
+            .ok_or(StoreError::NotFound)?;
+        if reuse && let Some(row) = existing.one(&transaction).await? {
+            return session_from(&row);
+        }
+        let now = nanos(Timestamp::now());
+        let row = session::Model {
+            id: SessionId::generate().0,
+            workspace_id: member.workspace.0,
+            user_id: member.user.0,
+            kind: kind.to_string(),
+            status: SessionStatus::Active.to_string(),
+            open_day,
+            owner_node: None,
+            epoch: 0,
+            last_seq: 0,
+            settled_seq: 0,
+            created_at: now,
+            updated_at: now,
+        };
+        let session = session_from(&row)?;
+        insert(&transaction, [row]).await?;
+        transaction.commit().await?;
+        Ok(session)
+    }
+
+    pub async fn session(&self, member: Member, id: SessionId) -> Result<Session> {
+        let row = sessions_of(member).filter(Column::Id.eq(id.0)).one(&self.reader).await?;
+        session_from(&row.ok_or(StoreError::NotFound)?)
+    }
+
+    /// The Member's Sessions, newest first. For the next page, pass the last one's id as `before`.
+    pub async fn sessions(
+        &self,
+        member: Member,
+        before: Option<SessionId>,
+        limit: u64,
+    ) -> Result<Vec<Session>> {
+        let rows = sessions_of(member)
+            .apply_if(before, |query, before| query.filter(Column::Id.lt(before.0)))
+            // Ids begin with their time of creation.
+            .order_by_desc(Column::Id)
+            .limit(row_limit(limit))
+            .all(&self.reader)
+            .await?;
+        rows.iter().map(session_from).collect()
+    }
+
+    /// Sessions of every Workspace that have work in progress, for a Core to take up when it starts.
+    pub async fn unsettled_sessions(&self) -> Result<Vec<Session>> {
+        let rows = session::Entity::find()
+            .filter(Expr::cust("settled_seq < last_seq"))
+            .order_by_asc(Column::Id)
+            .all(&self.reader)
+            .await?;
+        rows.iter().map(session_from).collect()
+    }
+}
+
+/// The one definition of which Sessions a Member may see.
+fn sessions_of(member: Member) -> Select<session::Entity> {
+    session::Entity::find()
+        .filter(Column::WorkspaceId.eq(member.workspace.0))
+        .filter(Column::UserId.eq(member.user.0))
+}
+
+pub(crate) fn session_from(row: &session::Model) -> Result<Session> {
+    Ok(Session {
+        id: SessionId(row.id),
+        workspace: WorkspaceId(row.workspace_id),
+        user: UserId(row.user_id),
+        kind: word("sessions.type", &row.kind)?,
+        status: word("sessions.status", &row.status)?,
+        last_seq: row.last_seq.unsigned_abs(),
+        created_at: time(row.created_at),
+        updated_at: time(row.updated_at),
+    })
+}
