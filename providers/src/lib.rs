@@ -3,6 +3,6 @@
 mod language;
 mod models;
 
-pub use language::{LanguageModel, ModelError};
+pub use language::{LanguageModel, LanguageSettings, LocalModel, ModelError, wire};
 pub use models::{FALLBACK_LANGUAGE_MODEL, Models, PREFERRED_LANGUAGE_MODEL, Presence, Wanted};
 pub use ort::environment::Environment as OnnxEnvironment;

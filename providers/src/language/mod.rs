@@ -1,10 +1,18 @@
 //! Language models behind one trait.
 
+mod local;
+mod process;
 mod program;
+mod served;
+mod settings;
+pub mod wire;
 
 use async_trait::async_trait;
 use jarvis_protocol::ModelRequest;
+pub use local::LocalModel;
 pub(crate) use program::Quantiser;
+use serde::{Deserialize, Serialize};
+pub use settings::LanguageSettings;
 use tokio::sync::mpsc::UnboundedSender;
 
 #[async_trait]
@@ -20,12 +28,13 @@ pub trait LanguageModel: Send + Sync {
     /// How many tokens a prompt and its reply may have together.
     fn context_tokens(&self) -> usize;
 
-    /// Prepares for requests that start as this one does. It gives way to `generate`.
+    /// Prepares for requests that start as this one does. It gives way to `generate`. The prompt may
+    /// be kept on disk, so it must hold nothing that a user could ask to have forgotten.
     async fn warm(&self, _request: ModelRequest) {}
 }
 
 /// Each is shown as a sentence with the cause and the remedy.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
 pub enum ModelError {
     #[error(
         "The prompt has {prompt} tokens, which leaves no room for a reply in the language model's context \

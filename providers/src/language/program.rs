@@ -28,6 +28,12 @@ pub(super) fn command(program: &Path) -> Command {
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
     // Ctrl-C at the terminal is for Jarvis, which may use it to cancel just one reply.
     command.process_group(0);
+    // OpenMP's default spins for milliseconds at each barrier, which is ruinous when cores are shared.
+    if std::env::var_os("GOMP_SPINCOUNT").is_none() {
+        command.env("GOMP_SPINCOUNT", "3000");
+    }
+    // Otherwise an abort starts a debugger, whose output would bury the reason.
+    command.env("GGML_NO_BACKTRACE", "1");
     command
 }
 

@@ -1,0 +1,78 @@
+//! Which language model answers, and how.
+
+use std::{sync::Arc, time::Duration};
+
+use anyhow::{Result, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::{LanguageModel, LocalModel, served::ServedModel};
+use crate::Models;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct LanguageSettings {
+    /// With `url`, the server's name for the model. Otherwise, see [`crate::Wanted::Language`].
+    pub model: Option<String>,
+    /// An OpenAI-compatible server, such as `http://127.0.0.1:11434/v1`. With none, the model runs here.
+    pub url: Option<String>,
+    /// The environment variable that holds the server's key.
+    pub api_key_env: Option<String>,
+    pub context_tokens: u32,
+    /// For the local model. By default, an estimate of the physical cores.
+    pub threads: Option<u16>,
+    /// How long the model may show no progress.
+    pub timeout_seconds: u32,
+}
+
+impl Default for LanguageSettings {
+    fn default() -> Self {
+        Self {
+            model: None,
+            url: None,
+            api_key_env: None,
+            context_tokens: 4096,
+            threads: None,
+            timeout_seconds: 180,
+        }
+    }
+}
+
+impl LanguageSettings {
+    /// Fetches a local model if it is not cached, but does not load it: the first request or `warm` does.
+    pub async fn open(&self, models: &Models) -> Result<Arc<dyn LanguageModel>> {
+        self.check()?;
+        Ok(match &self.url {
+            Some(url) => Arc::new(ServedModel::new(url, self)?),
+            None => Arc::new(LocalModel::open(self, models).await?),
+        })
+    }
+
+    fn check(&self) -> Result<()> {
+        ensure!(
+            (256..=1_048_576).contains(&self.context_tokens),
+            "`context_tokens` is {}; choose from 256 to 1048576",
+            self.context_tokens
+        );
+        ensure!(
+            self.threads.is_none_or(|threads| (1..=256).contains(&threads)),
+            "`threads` must be from 1 to 256"
+        );
+        ensure!(self.timeout_seconds > 0, "`timeout_seconds` must be at least 1");
+        ensure!(
+            self.url.is_some() || self.api_key_env.is_none(),
+            "`api_key_env` is for a server; set `url` too, or remove it"
+        );
+        Ok(())
+    }
+
+    pub(super) fn timeout(&self) -> Duration {
+        Duration::from_secs(self.timeout_seconds.into())
+    }
+
+    pub(super) fn threads(&self) -> u16 {
+        // Larger machines count hyperthreads or efficiency cores, and ggml waits for its slowest thread.
+        let processors = std::thread::available_parallelism().map_or(1, usize::from);
+        self.threads
+            .unwrap_or(if processors <= 4 { processors } else { (processors / 2).clamp(4, 16) } as u16)
+    }
+}

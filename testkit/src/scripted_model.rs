@@ -1,0 +1,149 @@
+//! A language model that says what a test tells it to, in-process or as an OpenAI-compatible server.
+
+use std::{
+    convert::Infallible,
+    future::pending,
+    sync::{Arc, Mutex},
+};
+
+use async_trait::async_trait;
+use futures::{StreamExt, stream};
+use jarvis_protocol::{ModelRequest, PromptMessage};
+use jarvis_providers::{LanguageModel, LanguageSettings, ModelError};
+use serde_json::{Value, json};
+use tokio::{net::TcpListener, sync::mpsc::UnboundedSender, task::JoinHandle};
+use warp::{Filter, Reply, http::StatusCode, sse::Event};
+
+#[derive(Clone, Debug)]
+pub enum Script {
+    /// Streamed word by word.
+    Text(String),
+    Fail(String),
+    Hang,
+    TextThenHang(String),
+    /// A server ends its stream with no reply instead.
+    Panic,
+}
+
+/// Clones share the script and the record of requests.
+#[derive(Clone)]
+pub struct ScriptedModel {
+    script: Arc<dyn Fn(&ModelRequest) -> Script + Send + Sync>,
+    requests: Arc<Mutex<Vec<ModelRequest>>>,
+    context_tokens: usize,
+}
+
+impl ScriptedModel {
+    pub fn new(script: impl Fn(&ModelRequest) -> Script + Send + Sync + 'static) -> Self {
+        Self { script: Arc::new(script), requests: Arc::default(), context_tokens: 4096 }
+    }
+
+    pub fn with_context_tokens(self, context_tokens: usize) -> Self {
+        Self { context_tokens, ..self }
+    }
+
+    /// Every request for a reply so far, in order.
+    pub fn requests(&self) -> Vec<ModelRequest> {
+        self.requests.lock().unwrap().clone()
+    }
+
+    /// Serves on a loopback port, on the caller's runtime, until the result is dropped.
+    pub async fn serve(&self) -> ScriptedServer {
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let url = format!("http://{}/v1", listener.local_addr().unwrap());
+        let model = self.clone();
+        let route = warp::path!("v1" / "chat" / "completions")
+            .and(warp::post())
+            .and(warp::body::json())
+            .map(move |body| respond(model.play(read_request(body))));
+        ScriptedServer { url, task: tokio::spawn(warp::serve(route).incoming(listener).run()) }
+    }
+
+    fn play(&self, request: ModelRequest) -> Script {
+        self.requests.lock().unwrap().push(request.clone());
+        (self.script)(&request)
+    }
+}
+
+#[async_trait]
+impl LanguageModel for ScriptedModel {
+    async fn generate(
+        &self,
+        request: ModelRequest,
+        tokens: UnboundedSender<String>,
+    ) -> Result<String, ModelError> {
+        let script = self.play(request);
+        for word in words(&script) {
+            let _ = tokens.send(word);
+            tokio::task::yield_now().await;
+        }
+        match script {
+            Script::Text(text) => Ok(text),
+            Script::Fail(cause) => Err(ModelError::Failed(cause)),
+            Script::Hang | Script::TextThenHang(_) => pending().await,
+            Script::Panic => panic!("the scripted model panics, as told"),
+        }
+    }
+
+    fn context_tokens(&self) -> usize {
+        self.context_tokens
+    }
+}
+
+pub struct ScriptedServer {
+    /// For the `url` setting. Any `model` is accepted.
+    pub url: String,
+    task: JoinHandle<()>,
+}
+
+impl ScriptedServer {
+    pub fn settings(&self) -> LanguageSettings {
+        LanguageSettings { url: Some(self.url.clone()), model: Some("scripted".into()), ..Default::default() }
+    }
+}
+
+impl Drop for ScriptedServer {
+    fn drop(&mut self) {
+        self.task.abort();
+    }
+}
+
+fn words(script: &Script) -> Vec<String> {
+    match script {
+        Script::Text(text) | Script::TextThenHang(text) => {
+            text.split_inclusive(' ').map(String::from).collect()
+        }
+        Script::Fail(_) | Script::Hang | Script::Panic => Vec::new(),
+    }
+}
+
+fn read_request(body: Value) -> ModelRequest {
+    let messages = body["messages"].as_array().unwrap().iter().map(|message| PromptMessage {
+        role: message["role"].as_str().unwrap().parse().unwrap(),
+        text: message["content"].as_str().unwrap().into(),
+    });
+    ModelRequest {
+        messages: messages.collect(),
+        schema: body.pointer("/response_format/json_schema/schema").cloned(),
+        max_tokens: body["max_tokens"].as_u64().unwrap() as u32,
+    }
+}
+
+fn respond(script: Script) -> warp::reply::Response {
+    let chunk =
+        |delta, finish| json!({ "choices": [{ "index": 0, "delta": delta, "finish_reason": finish }] });
+    let mut events: Vec<String> =
+        words(&script).iter().map(|word| chunk(json!({ "content": word }), None).to_string()).collect();
+    let hangs = matches!(script, Script::Hang | Script::TextThenHang(_));
+    match script {
+        Script::Text(_) => events.extend([chunk(json!({}), Some("stop")).to_string(), "[DONE]".into()]),
+        Script::Fail(cause) => {
+            // Not a 5xx, which the client would retry, playing the script again.
+            let error = warp::reply::json(&json!({ "error": { "message": cause } }));
+            return warp::reply::with_status(error, StatusCode::BAD_REQUEST).into_response();
+        }
+        Script::Hang | Script::TextThenHang(_) | Script::Panic => {}
+    }
+    let events = stream::iter(events).chain(stream::pending().take(usize::from(hangs)));
+    warp::sse::reply(events.map(|data| Ok::<_, Infallible>(Event::default().data(data)))).into_response()
+}

@@ -1,0 +1,4 @@
+//! The real worker, with the smallest real model.
+
+mod speed;
+mod support;
