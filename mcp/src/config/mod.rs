@@ -1,0 +1,111 @@
+//! Which MCP servers there are, and how each is reached.
+
+mod entry;
+mod file;
+mod list;
+pub(crate) mod variables;
+
+use std::{collections::BTreeMap, fmt, path::PathBuf};
+
+pub use list::{ConfigError, Imported, Listing, ServerList};
+use reqwest::Url;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct ServerConfig {
+    pub name: String,
+    pub transport: Transport,
+}
+
+/// Values may hold `${VARIABLES}`, which are resolved at each connection.
+#[derive(Clone, PartialEq)]
+pub enum Transport {
+    Stdio {
+        command: String,
+        args: Vec<String>,
+        env: BTreeMap<String, String>,
+        cwd: Option<PathBuf>,
+    },
+    Http {
+        url: String,
+        headers: BTreeMap<String, String>,
+    },
+    /// The embedded ticket server, which keeps Markdown files in `folder`.
+    Tickets {
+        folder: PathBuf,
+    },
+}
+
+impl ServerConfig {
+    pub fn tickets(folder: impl Into<PathBuf>) -> Self {
+        Self { name: "tickets".into(), transport: Transport::Tickets { folder: folder.into() } }
+    }
+
+    /// Whether tickets are meant to go here. It is judged without connecting, so that a Jira that is down
+    /// is not mistaken for no Jira.
+    pub fn is_jira(&self) -> bool {
+        if self.setting("JIRA_URL", "--jira-url").is_some() {
+            return true;
+        }
+        if self.setting("CONFLUENCE_URL", "--confluence-url").is_some() {
+            return false;
+        }
+        let name = self.name.to_lowercase();
+        let runs_atlassian = name.contains("mcp-atlassian")
+            || matches!(&self.transport, Transport::Stdio { command, args, .. }
+                if args.iter().chain([command]).any(|word| word.contains("mcp-atlassian")));
+        name.contains("jira") || (runs_atlassian && !name.contains("confluence"))
+    }
+
+    /// Jira's address, with no credentials and no final slash, if the configuration gives it.
+    pub fn jira_url(&self) -> Option<String> {
+        let written = self.setting("JIRA_URL", "--jira-url")?;
+        let mut url = Url::parse(&variables::expand(written, &variables::from_environment).ok()?).ok()?;
+        url.set_username("").ok()?;
+        url.set_password(None).ok()?;
+        Some(url.as_str().trim_end_matches('/').to_string())
+    }
+
+    /// A setting given in `env`, as Docker's `-e NAME=value`, or by a flag.
+    fn setting(&self, variable: &str, flag: &str) -> Option<&str> {
+        let Transport::Stdio { args, env, .. } = &self.transport else { return None };
+        let joined = args.iter().find_map(|arg| {
+            let (name, value) = arg.trim_start_matches("--env=").split_once('=')?;
+            (name == variable || name == flag).then_some(value)
+        });
+        let separate = args.windows(2).find(|pair| pair[0] == flag).map(|pair| pair[1].as_str());
+        joined.or(separate).or(env.get(variable).map(String::as_str)).filter(|value| !value.is_empty())
+    }
+}
+
+impl Transport {
+    pub(crate) fn kind(&self) -> &'static str {
+        match self {
+            Self::Stdio { .. } => "stdio",
+            Self::Http { .. } => "http",
+            Self::Tickets { .. } => "embedded",
+        }
+    }
+
+    /// The program, host or folder. Arguments and the rest of an address often hold tokens.
+    pub(crate) fn target(&self) -> String {
+        match self {
+            Self::Stdio { command, .. } => command.split_whitespace().next().unwrap_or_default().to_string(),
+            Self::Http { url, .. } => Url::parse(url)
+                .map_or("an address with variables".into(), |url| url.origin().ascii_serialization()),
+            Self::Tickets { folder } => folder.display().to_string(),
+        }
+    }
+}
+
+impl fmt::Debug for Transport {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let mut shown = formatter.debug_struct(self.kind());
+        shown.field("target", &self.target());
+        match self {
+            Self::Stdio { env, .. } => shown.field("env", &env.keys()),
+            Self::Http { headers, .. } => shown.field("headers", &headers.keys()),
+            Self::Tickets { .. } => &mut shown,
+        }
+        .finish_non_exhaustive()
+    }
+}

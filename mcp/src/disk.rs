@@ -1,0 +1,44 @@
+//! Writing files so that neither a crash nor a second writer leaves half of one.
+
+use std::{
+    fs::{DirBuilder, File},
+    io::{self, Write},
+    os::unix::fs::DirBuilderExt,
+    path::{Path, PathBuf},
+};
+
+use tempfile::NamedTempFile;
+
+/// A folder that no other process or thread of Jarvis writes to until this is dropped.
+/// What it writes is readable by its owner alone.
+pub struct LockedFolder {
+    path: PathBuf,
+    handle: File,
+}
+
+impl LockedFolder {
+    pub fn open(path: &Path) -> io::Result<Self> {
+        DirBuilder::new().recursive(true).mode(0o700).create(path)?;
+        let handle = File::open(path)?;
+        handle.lock()?;
+        Ok(Self { path: path.to_path_buf(), handle })
+    }
+
+    /// Fails if the file exists.
+    pub fn create(&self, name: &str, text: &str) -> io::Result<()> {
+        self.draft(text)?.persist_noclobber(self.path.join(name))?;
+        self.handle.sync_all()
+    }
+
+    pub fn replace(&self, name: &str, text: &str) -> io::Result<()> {
+        self.draft(text)?.persist(self.path.join(name))?;
+        self.handle.sync_all()
+    }
+
+    fn draft(&self, text: &str) -> io::Result<NamedTempFile> {
+        let mut draft = NamedTempFile::new_in(&self.path)?;
+        draft.write_all(text.as_bytes())?;
+        draft.as_file().sync_all()?;
+        Ok(draft)
+    }
+}

@@ -1,0 +1,99 @@
+//! The protocol's reference server, @modelcontextprotocol/server-everything.
+
+use std::{process::Stdio, time::Duration};
+
+use jarvis_mcp::McpClient;
+use jarvis_protocol::ToolResult;
+use serde_json::json;
+use tokio::{
+    io::{AsyncBufReadExt, BufReader},
+    process::{Child, Command},
+    time::timeout,
+};
+
+use crate::support::*;
+
+const PROGRAM: &str = "mcp-server-everything";
+const SLOW_TOOL: &str = "trigger-long-running-operation";
+
+/// The server has no setting for its address and would listen on every interface.
+const ON_LOOPBACK: &str = "
+    const { Server } = require('net');
+    const listen = Server.prototype.listen;
+    Server.prototype.listen = function () {
+        return listen.call(this, 0, '127.0.0.1', () => console.error('port ' + this.address().port));
+    };";
+
+async fn echoes_and_outlasts_a_deadline(client: &McpClient) {
+    let echo = client.tools().iter().find(|tool| tool.name == "echo").unwrap();
+    assert_eq!(echo.input_schema["required"], json!(["message"]));
+    let slow =
+        client.call(SLOW_TOOL, json!({ "duration": 60, "steps": 1 }), Duration::from_millis(200)).await;
+    assert!(matches!(slow, ToolResult::Unknown { .. }), "{slow:?}");
+    assert_eq!(output(client.call("echo", json!({ "message": "héllo" }), PATIENCE).await), "Echo: héllo");
+    assert_has(&failure(client.call("echo", json!({}), PATIENCE).await), "message");
+}
+
+#[tokio::test]
+async fn over_stdio_it_sees_only_its_own_and_harmless_variables() {
+    if !on_path(PROGRAM) {
+        return;
+    }
+    let config = server(json!({ "command": PROGRAM, "env": { "FOLDER": "${env:HOME}/notes" } }));
+    let client = McpClient::connect(&config, PATIENCE).await.unwrap();
+    echoes_and_outlasts_a_deadline(&client).await;
+
+    let env = output(client.call("get-env", json!({}), PATIENCE).await);
+    assert_eq!(env["FOLDER"], format!("{}/notes", std::env::var("HOME").unwrap()));
+    assert!(env["PATH"].is_string());
+    assert!(std::env::var("CARGO_PKG_NAME").is_ok() && env["CARGO_PKG_NAME"].is_null());
+
+    let long = output(client.call("echo", json!({ "message": "é".repeat(300_000) }), PATIENCE).await);
+    assert!(long.as_str().is_some_and(|text| text.len() < 300_000 && text.ends_with("bytes]")));
+    client.close().await;
+}
+
+async fn start_over_http() -> (Child, String) {
+    let folder = tempfile::tempdir().unwrap();
+    let preload = folder.path().join("loopback.cjs");
+    std::fs::write(&preload, ON_LOOPBACK).unwrap();
+    let mut process = Command::new(PROGRAM)
+        .arg("streamableHttp")
+        .env("NODE_OPTIONS", format!("--require {preload:?}"))
+        .stdout(Stdio::null())
+        .stderr(Stdio::piped())
+        .kill_on_drop(true)
+        .spawn()
+        .unwrap();
+    let mut lines = BufReader::new(process.stderr.as_mut().unwrap()).lines();
+    let port = loop {
+        let line = timeout(PATIENCE, lines.next_line()).await.unwrap().unwrap().expect("it listens");
+        if let Some(port) = line.strip_prefix("port ") {
+            break port.to_string();
+        }
+    };
+    (process, format!("http://127.0.0.1:{port}/mcp"))
+}
+
+#[tokio::test]
+async fn over_http_its_death_leaves_a_sent_call_unknown_and_a_later_one_unsent() {
+    if !on_path(PROGRAM) {
+        return;
+    }
+    let (mut process, url) = start_over_http().await;
+    let config = server(json!({ "url": url }));
+    let busy = McpClient::connect(&config, PATIENCE).await.unwrap();
+    let idle = McpClient::connect(&config, PATIENCE).await.unwrap();
+
+    let in_flight = busy.call(SLOW_TOOL, json!({ "duration": 600, "steps": 1 }), PATIENCE);
+    let (in_flight, ()) = tokio::join!(in_flight, async {
+        echoes_and_outlasts_a_deadline(&busy).await;
+        process.kill().await.unwrap();
+    });
+    assert!(matches!(in_flight, ToolResult::Unknown { .. }), "{in_flight:?}");
+    timeout(PATIENCE, busy.closed()).await.unwrap();
+
+    let later = idle.call("echo", json!({ "message": "anyone?" }), PATIENCE).await;
+    assert!(matches!(later, ToolResult::NotSent { .. }), "{later:?}");
+    timeout(PATIENCE, idle.closed()).await.unwrap();
+}
