@@ -1,10 +1,13 @@
 //! A Connection's end of the link to a Core.
 
+mod websocket;
+
 use std::sync::Arc;
 
 use futures::future::BoxFuture;
 use jarvis_protocol::{ClientEvent, Envelope, Hello, Refusal, ServerEvent};
 use tokio::sync::mpsc;
+pub use websocket::{TokenSource, websocket_dialer};
 
 /// An open Connection. The first event is `Welcome`. Dropping `to_core` disconnects, and
 /// `from_core` ends when the link is lost.

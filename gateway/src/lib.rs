@@ -1,1 +1,112 @@
-//! REST and WebSocket
+//! REST and the WebSocket. Every route but logging in needs an access token.
+//!
+//! This crate knows no SQL, prompt or actor: it reads through `Store`, and reaches the Core through
+//! a `Dialer`.
+
+mod auth;
+mod error;
+mod frames;
+mod history;
+mod local;
+mod passwords;
+mod routes;
+mod settings;
+mod socket;
+mod throttle;
+mod tokens;
+mod websocket;
+
+use std::{io, net::SocketAddr, sync::Arc, time::Duration};
+
+pub use error::GatewayError;
+use jarvis_client::Dialer;
+use jarvis_protocol::Member;
+use jarvis_store::Store;
+pub use local::local_dialer;
+pub use passwords::{Owner, first_start, hash_password};
+pub use settings::GatewaySettings;
+pub use tokens::mint_access_token;
+use tokio::{
+    net::{TcpListener, TcpSocket},
+    task::JoinHandle,
+    time::timeout,
+};
+use tokio_util::{
+    sync::{CancellationToken, DropGuard},
+    task::TaskTracker,
+};
+
+/// How long `stop` waits for requests in flight and for sockets to say goodbye.
+const STOP_ALLOWANCE: Duration = Duration::from_secs(3);
+const BACKLOG: u32 = 1024;
+
+/// Gives the way into the Core for a Member whom the gateway has authenticated.
+pub type DialerFor = Arc<dyn Fn(Member) -> Dialer + Send + Sync>;
+
+/// A listening gateway. Dropping it stops it too, without waiting.
+pub struct Gateway {
+    address: SocketAddr,
+    server: JoinHandle<()>,
+    sockets: TaskTracker,
+    running: DropGuard,
+}
+
+struct Shared {
+    settings: GatewaySettings,
+    store: Store,
+    dialer_for: DialerFor,
+    signer: tokens::Signer,
+    passwords: passwords::PasswordChecker,
+    throttle: throttle::Throttle,
+    sockets: TaskTracker,
+    stopping: CancellationToken,
+}
+
+impl Gateway {
+    pub async fn start(
+        settings: &GatewaySettings,
+        store: Store,
+        dialer_for: DialerFor,
+    ) -> Result<Self, GatewayError> {
+        let cannot_listen = |cause| GatewayError::Listen { address: settings.listen, cause };
+        let listener = listen(settings.listen).map_err(cannot_listen)?;
+        let address = listener.local_addr().map_err(cannot_listen)?;
+        let (sockets, stopping) = (TaskTracker::new(), CancellationToken::new());
+        let shared = Shared {
+            settings: settings.clone(),
+            signer: tokens::Signer::load(&store).await?,
+            store,
+            dialer_for,
+            passwords: passwords::PasswordChecker::new(),
+            throttle: throttle::Throttle::default(),
+            sockets: sockets.clone(),
+            stopping: stopping.clone(),
+        };
+        let server = warp::serve(routes::routes(Arc::new(shared)))
+            .incoming(listener)
+            .graceful(stopping.clone().cancelled_owned());
+        Ok(Self { address, server: tokio::spawn(server.run()), sockets, running: stopping.drop_guard() })
+    }
+
+    /// Where it listens, with the real port if the settings said 0.
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    pub async fn stop(self) {
+        let Self { mut server, sockets, running, .. } = self;
+        drop(running);
+        sockets.close();
+        let _ = timeout(STOP_ALLOWANCE, async { tokio::join!(&mut server, sockets.wait()) }).await;
+        server.abort();
+    }
+}
+
+fn listen(address: SocketAddr) -> io::Result<TcpListener> {
+    let socket = if address.is_ipv4() { TcpSocket::new_v4()? } else { TcpSocket::new_v6()? };
+    socket.set_reuseaddr(true)?;
+    // Accepted sockets inherit this. Without it a streamed token waits for the last one's ACK.
+    socket.set_nodelay(true)?;
+    socket.bind(address)?;
+    socket.listen(BACKLOG)
+}

@@ -1,0 +1,84 @@
+//! Every route, in one table.
+
+use std::sync::Arc;
+
+use jarvis_protocol::{ErrorCode, SessionId};
+use serde::{Serialize, de::DeserializeOwned};
+use warp::{
+    Filter, Rejection, Reply,
+    filters::BoxedFilter,
+    get,
+    http::HeaderMap,
+    path, post,
+    reply::{Json, Response},
+};
+
+use crate::{Shared, auth, error::Refused, history, websocket};
+
+pub const BODY_BYTES: u64 = 16 * 1024;
+
+pub fn routes(shared: Arc<Shared>) -> BoxedFilter<(Response,)> {
+    let anyone = warp::any().map(move || shared.clone());
+    let member = anyone
+        .clone()
+        .and(warp::header::headers_cloned())
+        .and_then(|shared: Arc<Shared>, headers: HeaderMap| async move {
+            let caller = auth::authenticate(&shared, &headers).await?;
+            Ok::<_, Rejection>((shared, caller))
+        })
+        .untuple_one()
+        .boxed();
+    let query = warp::query::raw().or(warp::any().map(String::new)).unify();
+    let upgrade = warp::ws().map(Some).or(warp::any().map(|| None)).unify();
+    let login = body(r#"{"username": "…", "password": "…"}"#);
+    let refresh = body(r#"{"refresh_token": "…"}"#);
+
+    #[rustfmt::skip]
+    let routes = [
+        json(path!("login").and(post()).and(anyone.clone()).and(warp::addr::remote()).and(login).then(auth::login)),
+        json(path!("refresh").and(post()).and(anyone).and(refresh).then(auth::refresh)),
+        plain(path!("logout").and(post()).and(member.clone()).then(auth::logout)),
+        json(path!("me").and(get()).and(member.clone()).then(history::me)),
+        json(path!("sessions").and(get()).and(member.clone()).and(query).then(history::sessions)),
+        json(path!("sessions" / SessionId).and(get()).and(member.clone()).then(history::session)),
+        json(path!("sessions" / SessionId / "messages").and(get()).and(member.clone()).and(query).then(history::messages)),
+        json(path!("sessions" / SessionId / "connections").and(get()).and(member.clone()).then(history::connections)),
+        plain(path!("connect").and(get()).and(member).and(warp::header::headers_cloned()).and(upgrade).map(websocket::upgrade)),
+    ];
+    let api = routes.into_iter().reduce(|earlier, next| earlier.or(next).unify().boxed());
+    path("api")
+        .and(api.expect("the table is not empty"))
+        .recover(Refused::recover)
+        .with(warp::reply::with::header("cache-control", "no-store"))
+        .map(Reply::into_response)
+        .boxed()
+}
+
+fn plain<R: Reply + 'static>(
+    route: impl Filter<Extract = (R,), Error = Rejection> + Send + Sync + 'static,
+) -> BoxedFilter<(Response,)> {
+    route.map(R::into_response).boxed()
+}
+
+fn json<T: Serialize + Send + 'static>(
+    route: impl Filter<Extract = (Result<T, Refused>,), Error = Rejection> + Send + Sync + 'static,
+) -> BoxedFilter<(Response,)> {
+    plain::<Result<Json, Refused>>(route.map(|answer: Result<T, Refused>| Ok(warp::reply::json(&answer?))))
+}
+
+/// Reads JSON whatever the Content-Type says, since `curl -d` calls it a form.
+fn body<T: DeserializeOwned + Send + 'static>(shape: &'static str) -> BoxedFilter<(T,)> {
+    let bytes = warp::body::content_length_limit(BODY_BYTES).and(warp::body::bytes().map(Vec::<u8>::from));
+    bytes
+        .and_then(move |bytes: Vec<u8>| async move {
+            serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes)).map_err(
+                |error| {
+                    // serde's own message could quote the password.
+                    let (line, column) = (error.line(), error.column());
+                    let message = format!("the body is wrong at line {line}, column {column}; send {shape}");
+                    Rejection::from(Refused::new(ErrorCode::Malformed, message))
+                },
+            )
+        })
+        .boxed()
+}

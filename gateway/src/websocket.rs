@@ -1,0 +1,156 @@
+//! One WebSocket's life: the upgrade, the handshake, then events to and from the Core.
+
+use std::{convert::Infallible, sync::Arc, time::Duration};
+
+use jarvis_client::Link;
+use jarvis_protocol::{ClientEvent, ErrorCode, Hello, Refusal, limits::FRAME_BYTES};
+use tokio::{
+    sync::mpsc,
+    time::{Instant, MissedTickBehavior, interval_at, sleep, timeout},
+};
+use warp::{
+    Reply,
+    http::{HeaderMap, HeaderValue, StatusCode, header},
+    reply::Response,
+    ws::{WebSocket, Ws},
+};
+
+use crate::{
+    Shared,
+    auth::{self, Caller},
+    error::Refused,
+    frames::Ids,
+    settings::seconds,
+    socket::{Ending, Socket},
+};
+
+const SUBPROTOCOL: &str = "jarvis";
+/// An oversized frame up to this is read before it is refused, so that its sender finishes writing.
+const READ_BYTES: usize = 4 * FRAME_BYTES;
+const SILENT_PINGS: u32 = 3;
+const WELCOME_DEADLINE: Duration = Duration::from_secs(30);
+
+pub fn upgrade(
+    shared: Arc<Shared>,
+    caller: Caller,
+    headers: HeaderMap,
+    ws: Option<Ws>,
+) -> Result<Response, Refused> {
+    // Browsers always send an Origin. Other programs need not.
+    if !headers.get_all(header::ORIGIN).iter().all(|origin| shared.settings.allows_origin(origin.as_bytes()))
+    {
+        let message = "this page's origin may not connect; add it to `allowed_origins` under [gateway]";
+        return Err(Refused::new(ErrorCode::Unauthorized, message).with_status(StatusCode::FORBIDDEN));
+    }
+    let ws = ws.ok_or_else(|| {
+        let message = "this route is a WebSocket; a proxy must pass on the Upgrade and Connection headers";
+        Refused::new(ErrorCode::Malformed, message)
+    })?;
+    let mut response = ws
+        .max_frame_size(READ_BYTES)
+        .max_message_size(READ_BYTES)
+        .on_upgrade(move |socket| shared.sockets.clone().track_future(serve(shared, caller, socket)))
+        .into_response();
+    if auth::subprotocols(&headers).any(|name| name == SUBPROTOCOL) {
+        response.headers_mut().insert(header::SEC_WEBSOCKET_PROTOCOL, HeaderValue::from_static(SUBPROTOCOL));
+    }
+    Ok(response)
+}
+
+async fn serve(shared: Arc<Shared>, caller: Caller, socket: WebSocket) {
+    let ids = Ids { session: None, connection: None, user: caller.member.user };
+    let mut socket = Socket::new(socket, ids, seconds(shared.settings.ping_seconds) * SILENT_PINGS);
+    let ending = tokio::select! {
+        Err(ending) = converse(&shared, caller, &mut socket) => ending,
+        refusal = revoked(&shared, caller) => Ending::Refused(refusal),
+        () = shared.stopping.cancelled() => Ending::Stopping,
+    };
+    socket.close(ending).await;
+}
+
+async fn converse(shared: &Shared, caller: Caller, socket: &mut Socket) -> Result<Infallible, Ending> {
+    let limit = shared.settings.hello_seconds;
+    let hello = timeout(seconds(limit), hello(socket)).await.map_err(|_| {
+        let message = format!("no `hello` came within {limit} seconds; reconnect, and send it first");
+        Ending::Refused(Refusal::new(ErrorCode::Malformed, message))
+    })??;
+    let joining = async {
+        let mut link = (shared.dialer_for)(caller.member)(hello).await.map_err(Ending::Refused)?;
+        let welcome = link.from_core.recv().await.ok_or(Ending::LinkLost)?;
+        Ok::<_, Ending>((link, welcome))
+    };
+    let (link, welcome) = timeout(WELCOME_DEADLINE, joining).await.map_err(|_| {
+        Ending::Refused(Refusal::new(
+            ErrorCode::Unavailable,
+            "the Core did not open the Session in time; try again",
+        ))
+    })??;
+    (socket.ids.session, socket.ids.connection) = (welcome.session, welcome.connection);
+    socket.outbound.send(&welcome).await?;
+    pump(socket, link, seconds(shared.settings.ping_seconds)).await
+}
+
+async fn hello(socket: &mut Socket) -> Result<Hello, Ending> {
+    loop {
+        let early = || Refusal::new(ErrorCode::Malformed, "the first event must be `hello`; send that first");
+        let refusal = match socket.inbound.next(socket.ids).await? {
+            Ok(ClientEvent::Hello(hello)) => return Ok(hello),
+            Ok(ClientEvent::Input(input)) => early().of_input(input.id),
+            Ok(_) => early(),
+            Err(refusal) if refusal.code == ErrorCode::ProtocolMismatch => {
+                return Err(Ending::Refused(refusal));
+            }
+            Err(refusal) => refusal,
+        };
+        socket.outbound.send(&socket.ids.error(refusal)).await?;
+    }
+}
+
+/// The directions run side by side, so a Core that is slow to take input is still heard.
+async fn pump(socket: &mut Socket, link: Link, ping_every: Duration) -> Result<Infallible, Ending> {
+    let (Socket { inbound, outbound, ids }, Link { to_core, mut from_core }) = (socket, link);
+    let ids = *ids;
+    let (refuse, mut refusals) = mpsc::channel(1);
+    let receiving = async {
+        loop {
+            // Neither send needs checking: the other direction notices a lost link, once it has
+            // delivered the Core's last events.
+            match inbound.next(ids).await? {
+                Ok(ClientEvent::Hello(_)) => {
+                    let message = "`hello` is sent once; open another WebSocket for another Session";
+                    let _ = refuse.send(Refusal::new(ErrorCode::Malformed, message)).await;
+                }
+                Ok(event) => drop(to_core.send(event).await),
+                Err(refusal) => drop(refuse.send(refusal).await),
+            }
+        }
+    };
+    let sending = async {
+        let mut pings = interval_at(Instant::now() + ping_every, ping_every);
+        pings.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        loop {
+            tokio::select! {
+                event = from_core.recv() => outbound.send(&event.ok_or(Ending::LinkLost)?).await?,
+                Some(refusal) = refusals.recv() => outbound.send(&ids.error(refusal)).await?,
+                _ = pings.tick() => outbound.ping().await?,
+            }
+        }
+    };
+    tokio::select! {
+        ending = receiving => ending,
+        ending = sending => ending,
+    }
+}
+
+/// A socket outlives its access token, but not its login or its membership.
+async fn revoked(shared: &Shared, caller: Caller) -> Refusal {
+    loop {
+        sleep(seconds(shared.settings.ping_seconds)).await;
+        // A database that is away says nothing about the caller.
+        if let Err(refused) = auth::standing(shared, caller.claims).await
+            && refused.refusal.code == ErrorCode::Unauthorized
+        {
+            return refused.refusal;
+        }
+    }
+}

@@ -1,0 +1,7 @@
+//! The gateway over real sockets and a real store, with the test playing the Core.
+
+mod dialer;
+mod fixture;
+mod history;
+mod login;
+mod websocket;
