@@ -1,1 +1,26 @@
-//! The turn as a pure state machine: routing, Agents, prompts and tool policy
+//! The turn as a pure state machine: routing, Agents, prompts and tool policy.
+//!
+//! `step` takes a Session's `State` and one `Event`, and gives journal entries and effects. The caller
+//! commits the entries, then performs the effects, whose results come back as events. This crate
+//! knows no actors, SQL, network or clock.
+
+mod agents;
+mod context;
+mod event;
+mod judgement;
+mod machine;
+mod policy;
+mod reflex;
+mod routing;
+mod script;
+mod settings;
+mod state;
+mod text;
+
+pub use agents::warm_up_prompts;
+pub use context::{ContextRequest, DEFAULT_TOOLS_SERVER, Line, SessionContext};
+pub use event::{Decision, Effect, Event, Observation, Work, WorkId};
+pub use judgement::{Embedding, Judgement, example_texts};
+pub use machine::step;
+pub use settings::{Settings, TicketServer, TicketSettings};
+pub use state::State;

@@ -115,6 +115,8 @@ words! {
         Asked = "asked",
         /// There was nothing to do, as for a "yes" with no question open.
         Ignored = "ignored",
+        /// The input was sent again, and had been dealt with before. The Messages say how.
+        Repeated = "repeated",
         Cancelled = "cancelled",
         Failed = "failed",
     }

@@ -1,0 +1,117 @@
+//! One step of an Agent that takes time: a judgement, a model's reply or a Tool Call.
+//!
+//! It is a child of its Session, which learns of a panic and decides whether the step may be repeated.
+
+use std::sync::Arc;
+
+use jarvis_orchestrator::{DEFAULT_TOOLS_SERVER, Event, Judgement, Observation, Work, WorkId};
+use jarvis_protocol::*;
+use ractor::{Actor, ActorProcessingErr, ActorRef};
+use tokio::sync::mpsc;
+use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
+
+use crate::{default_tools::get_session_context, services::Services, session};
+
+pub(crate) enum Msg {
+    Done(Result<(), String>),
+}
+
+pub(crate) struct Arguments {
+    pub run: Run,
+    pub work: Work,
+}
+
+/// The work is dropped with the actor.
+pub(crate) struct State(#[expect(dead_code, reason = "held for its Drop")] AbortOnDropHandle<()>);
+
+pub(crate) struct Run {
+    pub id: WorkId,
+    pub services: Arc<Services>,
+    pub workspace: WorkspaceId,
+    pub session: SessionId,
+    pub report_to: ActorRef<session::Msg>,
+    pub withdrawn: CancellationToken,
+}
+
+pub(crate) struct AgentRun;
+
+impl Actor for AgentRun {
+    type Msg = Msg;
+    type State = State;
+    type Arguments = Arguments;
+
+    async fn pre_start(
+        &self,
+        myself: ActorRef<Msg>,
+        arguments: Arguments,
+    ) -> Result<State, ActorProcessingErr> {
+        let work = AbortOnDropHandle::new(tokio::spawn(arguments.run.perform(arguments.work)));
+        Ok(State(AbortOnDropHandle::new(tokio::spawn(async move {
+            let _ = myself.send_message(Msg::Done(work.await.map_err(|panic| panic.to_string())));
+        }))))
+    }
+
+    async fn handle(
+        &self,
+        myself: ActorRef<Msg>,
+        Msg::Done(done): Msg,
+        _: &mut State,
+    ) -> Result<(), ActorProcessingErr> {
+        done?;
+        myself.stop(None);
+        Ok(())
+    }
+}
+
+impl Run {
+    async fn perform(self, work: Work) {
+        match work {
+            Work::Judge(judgement) => self.finish(self.judge(judgement).await, None),
+            Work::Generate(request) => self.finish(self.generate(request).await, None),
+            Work::Call { member, server, tool, arguments } => {
+                let under_way = self.services.calls.token();
+                let result = if server == DEFAULT_TOOLS_SERVER {
+                    // Reading what the Member may see takes no more than the least role.
+                    let member = Member { workspace: self.workspace, user: member, role: MemberRole::Member };
+                    get_session_context(&self.services.store, member, self.session, arguments).await
+                } else {
+                    self.services.mcp_servers.call(&server, &tool, arguments, &self.withdrawn).await
+                };
+                self.finish(Observation::CallFinished(result), Some(under_way));
+            }
+        }
+    }
+
+    fn finish(&self, observation: Observation, until_committed: Option<session::CallUnderWay>) {
+        let event = Event::Finished { work: self.id, observation };
+        let _ = self.report_to.send_message(session::Msg::FromRun(event, until_committed));
+    }
+
+    async fn judge(&self, judgement: Judgement) -> Observation {
+        let services = self.services.clone();
+        let judging = move || {
+            services.embeddings.of(&judgement.texts()).map(|embeddings| judgement.decide(&embeddings))
+        };
+        match tokio::task::spawn_blocking(judging).await.map_err(anyhow::Error::from).flatten() {
+            Ok(decision) => Observation::Judged(decision),
+            Err(error) => {
+                Observation::Failed(format!("The embedding model failed: {error:#}. Run `jarvis doctor`."))
+            }
+        }
+    }
+
+    async fn generate(&self, request: ModelRequest) -> Observation {
+        let (tokens, mut arriving) = mpsc::unbounded_channel();
+        let forward = async {
+            while let Some(text) = arriving.recv().await {
+                let _ = self
+                    .report_to
+                    .send_message(session::Msg::FromRun(Event::Streamed { work: self.id, text }, None));
+            }
+        };
+        match tokio::join!(self.services.model.generate(request, tokens), forward).0 {
+            Ok(text) => Observation::ModelReplied(text),
+            Err(error) => Observation::Failed(error.to_string()),
+        }
+    }
+}

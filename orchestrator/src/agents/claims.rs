@@ -1,0 +1,56 @@
+//! The chat Agent has no tools, so any claim of its model to have acted is false. None gets out.
+
+use crate::text::{pattern, sentence_spans};
+
+const CORRECTION: &str =
+    "I haven't done that. So far I can create, find and change tickets, and answer questions.";
+/// A claim shows within this many words of its sentence's start.
+const TELLING_WORDS: usize = 9;
+
+fn opening(sentence: &str) -> String {
+    sentence.split_whitespace().take(TELLING_WORDS).collect::<Vec<_>>().join(" ").replace('’', "'")
+}
+
+fn could_become_a_claim(sentence: &str) -> bool {
+    pattern!(r"(?i)^\W*(?:i|sure|okay|ok|yes|alright|certainly|done|all|it|that|the|your|a|ticket)\b")
+        .is_match(sentence)
+}
+
+fn is_claim(sentence: &str) -> bool {
+    could_become_a_claim(sentence)
+        && pattern!(
+            r"(?ix)
+            ^\W*(?:(?:sure|okay|ok|yes|alright|all|it's|that's)\W+)*done\b
+            | \bi(?:'ve|\ have)?\ (?:(?:just|already|now|successfully)\ )?
+                (?:created|filed|opened|sent|updated|deleted|removed|scheduled|booked|assigned|merged|pushed|ordered|set\ (?:a|an|the|your))\b
+            | \bi(?:'ll|\ will)\ (?:now\ )?(?:(?:create|file|open|update)\ (?:a|an|the|that)\ (?:\w+\ )?(?:ticket|issue)|send|delete|schedule|book|remind)\b
+            | \b(?:ticket|issue|email|message|reminder|timer|alarm|branch|meeting)\ (?:[a-z]+-\d+\ )?(?:(?:has\ been|is\ now|is)\ )?
+                (?:successfully\ )?(?:created|filed|sent|updated|deleted|scheduled|set)\b"
+        )
+        .is_match(&opening(sentence))
+}
+
+/// The start of a reply still being written that is safe to show. It only ever grows.
+pub(crate) fn releasable(text: &str) -> &str {
+    let text = text.trim_start();
+    let spans = sentence_spans(text);
+    let mut end = 0;
+    for (index, sentence) in spans.iter().enumerate() {
+        let words = sentence.split_whitespace().count();
+        let undecided = words < 2 || (could_become_a_claim(sentence) && words <= TELLING_WORDS);
+        if is_claim(sentence) || (undecided && index + 1 == spans.len()) {
+            break;
+        }
+        end += sentence.len();
+    }
+    text[..end].trim_end()
+}
+
+/// The whole reply, with a correction in place of its first claim and all after it.
+pub(super) fn honest(text: &str) -> String {
+    let spans = sentence_spans(text.trim());
+    match spans.iter().position(|sentence| is_claim(sentence)) {
+        Some(first) => spans[..first].concat() + CORRECTION,
+        None => spans.concat(),
+    }
+}

@@ -1,0 +1,101 @@
+//! Drafting a ticket from the chosen lines, and from nothing else.
+
+use std::collections::{BTreeMap, HashSet};
+
+use jarvis_protocol::ModelRequest;
+use serde_json::{Map, Value};
+
+use super::template::{Template, as_text};
+use crate::{
+    Line, Settings,
+    agents::prompt::{structured, text_of_at_most},
+    script::{Flow, Script},
+    text::{capitalised, closed, one_line, pattern, sentences, shortened, stems},
+};
+
+const TITLE_CHARS: usize = 100;
+const FIELD_CHARS: usize = 320;
+/// The most evidence that the model reads. The ticket quotes all of it regardless.
+const EVIDENCE_CHARS: usize = 2400;
+/// The share of a sentence's telling words that must have been said, or it is taken for an invention.
+const LEAST_GROUNDING: f32 = 0.6;
+
+#[derive(Clone, Debug)]
+pub(super) struct Draft {
+    pub title: String,
+    pub description: String,
+}
+
+pub(crate) fn draft_prompt(settings: &Settings, evidence: &[Line]) -> ModelRequest {
+    let fields = Template::parse(&settings.tickets.template).fields();
+    let system = format!(
+        "Write a ticket from the notes, as JSON with: title (under 12 words), {}. Use the notes' own words and \
+         keep every number and name. Add nothing. Leave a field empty if the notes do not cover it.",
+        fields.join(", ")
+    );
+    let mut properties = Map::from_iter([("title".to_owned(), text_of_at_most(TITLE_CHARS))]);
+    properties.extend(fields.iter().map(|field| (field.clone(), text_of_at_most(FIELD_CHARS))));
+    let notes: Vec<String> = evidence.iter().map(|line| format!("- {}", one_line(&line.text))).collect();
+    let max_tokens = u32::try_from(60 + 130 * fields.len()).unwrap_or(u32::MAX);
+    structured(
+        &system,
+        &[],
+        format!("Notes:\n{}", shortened(&notes.join("\n"), EVIDENCE_CHARS)),
+        Value::Object(properties),
+        max_tokens,
+    )
+}
+
+pub(super) fn draft(script: &mut Script, evidence: &[Line]) -> Flow<Draft> {
+    let settings = script.settings;
+    script.rely_on(evidence.iter().map(|line| line.entry));
+    let written =
+        match script.generate::<BTreeMap<String, String>>("draft", draft_prompt(settings, evidence))? {
+            Ok(written) => written,
+            Err(cause) => {
+                return script
+                    .fail(format!("I couldn't draft the ticket, so nothing was created. {}", closed(&cause)));
+            }
+        };
+    let said = evidence.iter().map(|line| closed(&line.text)).collect::<Vec<_>>().join(" ");
+    let vocabulary: HashSet<String> = stems(&said).into_iter().collect();
+    let grounded = |field: &str| {
+        let kept: Vec<&str> = sentences(written.get(field)?)
+            .into_iter()
+            .filter(|text| is_grounded(text, &vocabulary))
+            .collect();
+        (!kept.is_empty()).then(|| capitalised(&kept.join(" ")))
+    };
+    let title = grounded("title").unwrap_or_else(|| capitalised(sentences(&said).first().unwrap_or(&"")));
+    let title = shortened(one_line(&title).trim_end_matches('.'), TITLE_CHARS);
+    let template = Template::parse(&settings.tickets.template);
+    let fields = template.fields();
+    // If nothing that the model wrote holds up, the first place gets the words themselves.
+    let fallback = fields.first().filter(|_| fields.iter().all(|field| grounded(field).is_none()));
+    let fill = |field: &str| {
+        let text =
+            if fallback.is_some_and(|first| first == field) { Some(said.clone()) } else { grounded(field) };
+        text.map(|text| as_text(&closed(&text)))
+    };
+    let quotes = if settings.tickets.quotes { quotes(settings, evidence) } else { String::new() };
+    Ok(Draft { description: template.fill(&as_text(&title), fill, &quotes), title })
+}
+
+/// A number that nobody said is always an invention.
+fn is_grounded(sentence: &str, vocabulary: &HashSet<String>) -> bool {
+    let (known, new): (Vec<String>, Vec<String>) =
+        stems(sentence).into_iter().partition(|stem| vocabulary.contains(stem));
+    let invents_number = new.iter().any(|stem| pattern!(r"\d").is_match(stem));
+    !invents_number
+        && !known.is_empty()
+        && known.len() as f32 >= LEAST_GROUNDING * (known.len() + new.len()) as f32
+}
+
+fn quotes(settings: &Settings, evidence: &[Line]) -> String {
+    let quote = |line: &Line| {
+        let time = settings.local(line.time).strftime("%Y-%m-%d %H:%M:%S %Z").to_string();
+        let speaker = line.speaker.as_deref().map(|name| format!(", {}", as_text(name))).unwrap_or_default();
+        format!("> \"{}\" ({time}{speaker})", as_text(&line.text))
+    };
+    evidence.iter().map(quote).collect::<Vec<_>>().join("\n\n")
+}

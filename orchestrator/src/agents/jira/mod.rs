@@ -1,0 +1,21 @@
+//! The Jira Agent: creates, finds and changes tickets. What it says comes from the tools' results.
+
+mod create;
+mod doubt;
+mod draft;
+mod edit;
+mod episodes;
+mod picking;
+mod request;
+mod search;
+mod talk;
+mod template;
+mod tools;
+mod update;
+
+pub(super) use create::create;
+pub(crate) use doubt::late_success;
+pub(super) use draft::draft_prompt;
+pub(crate) use picking::Picking;
+pub(super) use search::search;
+pub(super) use update::update;

@@ -1,0 +1,122 @@
+//! Picking the lines that a ticket is about, out of everything that was said.
+
+use jarvis_protocol::{Expects, Role};
+use serde::{Deserialize, Serialize};
+
+use super::{
+    episodes::{self, Sentence},
+    request::{Subject, asks_for_a_ticket},
+    talk::{self, TalkModel},
+};
+use crate::{
+    Embedding, Judgement, Line, SessionContext,
+    judgement::Matter,
+    script::{Flow, Script},
+    text::{capitalised, content_words, pattern, sentences, without_wake_word},
+};
+
+/// An instruction with this many telling words describes its subject, and does not just name it.
+const SELF_CONTAINED_WORDS: usize = 3;
+const MOST_SENTENCES: usize = 800;
+
+/// The lines to draft from: the relevant overheard ones, the instruction's own words, or an answer.
+pub(super) fn evidence(script: &mut Script, subject: &Subject, context: &SessionContext) -> Flow<Vec<Line>> {
+    let candidates = candidates(context);
+    let mut picked = Picked::default();
+    if !candidates.is_empty() {
+        let sentences = candidates.iter().map(|line| (line.text.clone(), line.time.as_second())).collect();
+        let picking = || Judgement(Matter::Pick(Picking { subject: subject.words.join(" "), sentences }));
+        picked = match script.judge("pick", picking)? {
+            Ok(picked) => picked,
+            Err(cause) => {
+                return script
+                    .fail(format!("I couldn't go through what was said, so nothing was created. {cause}"));
+            }
+        };
+    }
+    let is_self_contained = subject.words.len() >= SELF_CONTAINED_WORDS && !subject.points_back;
+    let mut lines: Vec<Line> = Vec::new();
+    if picked.closely || !is_self_contained {
+        for sentence in picked.sentences.iter().filter_map(|index| candidates.get(*index)) {
+            match lines.last_mut().filter(|line| line.entry == sentence.entry) {
+                Some(line) => line.text = format!("{} {}", line.text, sentence.text),
+                None => lines.push(sentence.clone()),
+            }
+        }
+    }
+    let own_words =
+        |script: &Script, text: &str| Line { text: capitalised(text), ..Line::from(script.instruction()) };
+    if is_self_contained && (lines.is_empty() || subject.words.len() > SELF_CONTAINED_WORDS) {
+        lines.push(own_words(script, &subject.statement));
+    }
+    if lines.is_empty() {
+        let question = if subject.words.is_empty() {
+            "I didn't hear a bug described. What's the problem?".to_owned()
+        } else {
+            format!("I didn't hear anything about \"{}\". What's the problem?", subject.words.join(" "))
+        };
+        script.ask_for("bug", question, Expects::Description)?;
+        lines.extend(
+            script
+                .answer("bug")
+                .map(|answer| Line { text: without_wake_word(&answer.text), ..answer.into() }),
+        );
+    }
+    Ok(lines)
+}
+
+/// What was overheard, and what the Member told Jarvis, a sentence each and in the order said.
+fn candidates(context: &SessionContext) -> Vec<Line> {
+    let is_command =
+        |text: &str| pattern!(r"(?i)\b(?:ticket|jira|change that)").is_match(text) && asks_for_a_ticket(text);
+    let told = context.exchange.iter().filter(|line| line.role == Role::User && !is_command(&line.text));
+    let mut lines: Vec<&Line> = context.overheard.iter().chain(told).collect();
+    lines.sort_by_key(|line| line.time);
+    let split = lines.into_iter().flat_map(|line| {
+        let telling =
+            sentences(&line.text).into_iter().filter(|sentence| !content_words(sentence).is_empty());
+        telling.map(|sentence| Line {
+            entry: line.entry,
+            role: line.role,
+            speaker: line.speaker.clone(),
+            text: sentence.into(),
+            time: line.time,
+        })
+    });
+    let mut candidates: Vec<Line> = split.collect();
+    candidates.split_off(candidates.len().saturating_sub(MOST_SENTENCES))
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Picked {
+    pub(super) sentences: Vec<usize>,
+    /// Whether they are clearly about the subject that the instruction gave.
+    pub(super) closely: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Picking {
+    /// Empty when the instruction names none.
+    subject: String,
+    /// With the second at which each was said.
+    sentences: Vec<(String, i64)>,
+}
+
+impl Picking {
+    pub fn texts(&self) -> Vec<String> {
+        let said = self.sentences.iter().map(|(text, _)| text).chain([&self.subject]).cloned();
+        talk::examples().map(|(_, phrase)| phrase.to_owned()).chain(said).collect()
+    }
+
+    pub fn decide(&self, embeddings: &[Embedding]) -> Picked {
+        let (examples, said) = embeddings.split_at(talk::examples().count());
+        let Some((subject, said)) = said.split_last() else { return Picked::default() };
+        let model = TalkModel::fit(examples);
+        let sentences: Vec<Sentence> = (self.sentences.iter().zip(said))
+            .map(|((text, second), embedding)| {
+                Sentence::new(text, *second, embedding, model.chances(embedding))
+            })
+            .collect();
+        episodes::pick(&sentences, (!self.subject.is_empty()).then_some((&self.subject, subject)))
+    }
+}

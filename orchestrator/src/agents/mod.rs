@@ -1,0 +1,49 @@
+//! The Agents, and the choice among them.
+
+mod chat;
+mod claims;
+mod jira;
+pub(crate) mod prompt;
+
+use std::convert::Infallible;
+
+pub(crate) use chat::Recalling;
+pub(crate) use claims::releasable;
+use jarvis_protocol::ModelRequest;
+pub(crate) use jira::{Picking, late_success};
+
+use crate::{
+    Settings,
+    reflex::reflex,
+    routing::{self, Route},
+    script::{Flow, Script},
+};
+
+/// A run always ends in a need, if only the need to end the turn.
+pub(crate) type Run = Flow<Infallible>;
+
+pub(crate) fn run(script: &mut Script) -> Run {
+    let request = script.request();
+    if request.is_empty() {
+        return script.finish("Yes?");
+    }
+    if reflex(&request).is_some() {
+        return chat::run(script);
+    }
+    match routing::route(script)? {
+        Route::Chat => chat::run(script),
+        Route::CreateTicket => jira::create(script),
+        Route::SearchTickets => jira::search(script),
+        Route::UpdateTicket => jira::update(script),
+    }
+}
+
+/// Requests whose prefixes every later prompt of the same kind shares, most wanted first.
+pub fn warm_up_prompts(settings: &Settings) -> Vec<ModelRequest> {
+    vec![
+        jira::draft_prompt(settings, &[]),
+        chat::opening(true),
+        chat::opening(false),
+        routing::routing_prompt(""),
+    ]
+}

@@ -1,0 +1,58 @@
+//! `get_session_context`, the default tool through which an Agent sees what came before its turn.
+
+use jarvis_protocol::*;
+use serde::{Deserialize, Serialize};
+
+/// The server name under which the default tools are recorded.
+pub const DEFAULT_TOOLS_SERVER: &str = "jarvis";
+pub(crate) const GET_SESSION_CONTEXT: &str = "get_session_context";
+pub(crate) const SEND_TEXT_RESPONSE: &str = "send_text_response";
+pub(crate) const SEND_VOICE_RESPONSE: &str = "send_voice_response";
+
+/// The tool's arguments: how much of each part to read, counting back from now.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct ContextRequest {
+    pub exchange_lines: u64,
+    pub overheard_lines: u64,
+    pub overheard_minutes: i64,
+    pub calls: u64,
+    pub call_tools: Vec<String>,
+}
+
+/// The tool's result. Each list is oldest first.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct SessionContext {
+    /// What the Members and Jarvis said to each other in this Session.
+    pub exchange: Vec<Line>,
+    pub overheard: Vec<Line>,
+    /// The acting Member's Tool Calls, in any Session.
+    pub calls: Vec<ToolCall>,
+}
+
+impl SessionContext {
+    pub(crate) fn sources(&self) -> Vec<EntryRef> {
+        let lines = self.exchange.iter().chain(&self.overheard).map(|line| line.entry);
+        lines.chain(self.calls.iter().map(|call| call.planned)).collect()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Line {
+    pub entry: EntryRef,
+    pub role: Role,
+    pub speaker: Option<String>,
+    pub text: String,
+    pub time: Timestamp,
+}
+
+impl From<&Message> for Line {
+    fn from(message: &Message) -> Self {
+        Self {
+            entry: message.entry(),
+            role: message.role,
+            speaker: message.speaker.clone(),
+            text: message.text.clone(),
+            time: message.time,
+        }
+    }
+}

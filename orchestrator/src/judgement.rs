@@ -1,0 +1,59 @@
+//! Decisions made from embeddings. The caller embeds `texts`, and only the decision is journalled.
+
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+
+use crate::{
+    agents::{Picking, Recalling},
+    routing::Routing,
+};
+
+/// A unit vector.
+pub type Embedding = Arc<[f32]>;
+
+#[derive(Clone, Debug)]
+pub struct Judgement(pub(crate) Matter);
+
+#[derive(Clone, Debug)]
+pub(crate) enum Matter {
+    Route(Routing),
+    Pick(Picking),
+    Recall(Recalling),
+}
+
+impl Judgement {
+    pub fn texts(&self) -> Vec<String> {
+        match &self.0 {
+            Matter::Route(routing) => routing.texts(),
+            Matter::Pick(picking) => picking.texts(),
+            Matter::Recall(recalling) => recalling.texts(),
+        }
+    }
+
+    /// `embeddings` has one for each of `texts`, in the same order.
+    pub fn decide(&self, embeddings: &[Embedding]) -> Value {
+        match &self.0 {
+            Matter::Route(routing) => json!(routing.decide(embeddings)),
+            Matter::Pick(picking) => json!(picking.decide(embeddings)),
+            Matter::Recall(recalling) => json!(recalling.decide(embeddings)),
+        }
+    }
+}
+
+/// The texts that every judgement of a kind compares with, which are worth embedding ahead of time.
+pub fn example_texts() -> Vec<String> {
+    [Routing::default().texts(), Picking::default().texts()].concat()
+}
+
+pub(crate) fn similarity(a: &[f32], b: &[f32]) -> f32 {
+    // Eight running sums, so that the compiler can use vector instructions.
+    let ((a_chunks, a_rest), (b_chunks, b_rest)) = (a.as_chunks::<8>(), b.as_chunks::<8>());
+    let mut sums = [0.0; 8];
+    for (a, b) in a_chunks.iter().zip(b_chunks) {
+        for lane in 0..8 {
+            sums[lane] += a[lane] * b[lane];
+        }
+    }
+    sums.iter().sum::<f32>() + a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum::<f32>()
+}

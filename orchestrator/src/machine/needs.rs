@@ -1,0 +1,66 @@
+//! Turning what an Agent needs next into entries and work.
+
+use jarvis_protocol::*;
+use jiff::SignedDuration;
+
+use super::{Machine, work::Purpose};
+use crate::{Work, script::Need, state::Turn};
+
+/// How long a question, and so an approval, stays open.
+const QUESTION_LIFETIME: SignedDuration = SignedDuration::from_mins(15);
+
+impl Machine<'_> {
+    pub(super) fn meet(&mut self, turn: &Turn, need: Need, sources: Vec<EntryRef>) {
+        let id = turn.id;
+        match need {
+            Need::Judge { step, judgement } => {
+                self.start(id, Purpose::Judge { step }, Work::Judge(judgement), sources);
+            }
+            Need::Generate { step, request, reply } => {
+                let purpose = Purpose::Generate { step, reply, text: String::new(), released: 0 };
+                self.start(id, purpose, Work::Generate(request), sources);
+            }
+            Need::Plan { step, server, tool, arguments } => {
+                let call = CallId(self.next_id());
+                let fact = Fact::CallPlanned { turn: id, step, call, member: turn.member, server, tool };
+                self.record_with(fact, None, Some(arguments), sources);
+            }
+            Need::Approve(call) => self.record(Fact::CallApproved { turn: id, call }),
+            Need::Decline(call) => self.record(Fact::CallDeclined { turn: id, call }),
+            Need::Start { call, is_write } => {
+                self.record(Fact::CallStarted { turn: id, call: call.id });
+                let work = Work::Call {
+                    member: turn.member,
+                    server: call.server.clone(),
+                    tool: call.tool.clone(),
+                    arguments: call.arguments.clone(),
+                };
+                self.start(id, Purpose::Call { call, is_write }, work, sources);
+            }
+            Need::GiveUpOn(call) => {
+                let error = "I was interrupted before the answer came".into();
+                self.finish_call(turn, &call, ToolResult::Unknown { error }, sources);
+            }
+            Need::Say { step, text } => self.reply(turn, &step, &text, sources),
+            Need::Ask { step, expects } => {
+                self.record(Fact::QuestionAsked {
+                    turn: id,
+                    step,
+                    expects,
+                    expires: self.later(QUESTION_LIFETIME),
+                });
+                self.report_handled(turn, Outcome::Asked);
+            }
+            Need::Sleep { step, duration } => {
+                self.record(Fact::TurnSlept { turn: id, step, until: self.later(duration) });
+                // A turn sleeps only when it could not confirm what it was asked to do.
+                self.report_handled(turn, Outcome::Failed);
+            }
+            Need::End(outcome) => self.end_turn(turn, outcome),
+        }
+    }
+
+    fn later(&self, duration: SignedDuration) -> Timestamp {
+        self.now.checked_add(duration).unwrap_or(Timestamp::MAX)
+    }
+}

@@ -1,0 +1,308 @@
+//! How an Agent is written: as a plain function over the steps that its turn has recorded.
+//!
+//! Each method names a step. If the journal has that step, the method returns what was recorded. If
+//! not, it returns the `Need` as an error, which `?` carries out to the machine. The machine journals
+//! the step and runs the Agent again from the top, so an Agent resumes anywhere and repeats nothing.
+
+use jarvis_protocol::*;
+use jiff::SignedDuration;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use crate::{
+    ContextRequest, Judgement, SessionContext, Settings,
+    context::{DEFAULT_TOOLS_SERVER, GET_SESSION_CONTEXT},
+    policy::{self, Nature},
+    reflex::{Reflex, reflex},
+    state::{Call, Record, Turn},
+    text::{closed, without_wake_word},
+};
+
+pub(crate) type Flow<T> = Result<T, Box<Need>>;
+
+#[derive(Debug)]
+pub(crate) enum Need {
+    Judge {
+        step: String,
+        judgement: Judgement,
+    },
+    /// With `reply`, the tokens stream to the Connections as the reply of that step.
+    Generate {
+        step: String,
+        request: ModelRequest,
+        reply: Option<String>,
+    },
+    Plan {
+        step: String,
+        server: String,
+        tool: String,
+        arguments: Value,
+    },
+    Approve(CallId),
+    Decline(CallId),
+    Start {
+        call: Call,
+        is_write: bool,
+    },
+    /// A write was started by a run that is gone.
+    GiveUpOn(Call),
+    Say {
+        step: String,
+        text: String,
+    },
+    Ask {
+        step: String,
+        expects: Expects,
+    },
+    Sleep {
+        step: String,
+        duration: SignedDuration,
+    },
+    End(Outcome),
+}
+
+pub(crate) struct CallRequest {
+    pub server: String,
+    pub tool: &'static str,
+    pub arguments: Value,
+    pub nature: Nature,
+    /// What to ask, if the call needs approval.
+    pub question: String,
+    pub expects: Expects,
+    /// Ask even where policy would allow, as for a preview or a possible duplicate.
+    pub must_ask: bool,
+}
+
+impl CallRequest {
+    pub fn new(server: &str, tool: &'static str, arguments: Value, nature: Nature, question: String) -> Self {
+        Self {
+            server: server.into(),
+            tool,
+            arguments,
+            nature,
+            question,
+            expects: Expects::Approval,
+            must_ask: false,
+        }
+    }
+}
+
+pub(crate) enum CallEnd {
+    Ran(ToolResult),
+    Denied,
+    /// The Member did not say yes. This is what they said.
+    Declined(String),
+}
+
+pub(crate) struct Script<'a> {
+    turn: &'a Turn,
+    kind: SessionType,
+    pub settings: &'a Settings,
+    pub now: Timestamp,
+    /// The entries whose text has shaped this run so far.
+    pub sources: Vec<EntryRef>,
+}
+
+fn need<T>(need: Need) -> Flow<T> {
+    Err(Box::new(need))
+}
+
+impl<'a> Script<'a> {
+    pub fn new(turn: &'a Turn, kind: SessionType, settings: &'a Settings, now: Timestamp) -> Self {
+        Self { turn, kind, settings, now, sources: vec![turn.instruction.entry()] }
+    }
+
+    pub fn turn_id(&self) -> TurnId {
+        self.turn.id
+    }
+
+    pub fn instruction(&self) -> &'a Message {
+        &self.turn.instruction
+    }
+
+    /// The instruction's words, without the wake word.
+    pub fn request(&self) -> String {
+        without_wake_word(&self.turn.instruction.text)
+    }
+
+    pub fn is_spoken(&self) -> bool {
+        self.turn.reply_link_type(self.kind) == LinkType::Voice
+    }
+
+    pub fn rely_on(&mut self, entries: impl IntoIterator<Item = EntryRef>) {
+        self.sources.extend(entries);
+    }
+
+    fn recorded(&mut self, step: &str) -> Option<&'a Record> {
+        let step = self.turn.steps.get(step)?;
+        self.sources.push(EntryRef { session: self.turn.instruction.session, seq: step.seq });
+        Some(&step.record)
+    }
+
+    fn observed<T: DeserializeOwned>(&mut self, step: &str) -> Option<Result<T, String>> {
+        Some(match self.recorded(step)? {
+            Record::Failed(cause) => Err(cause.clone()),
+            Record::Value(value) => T::deserialize(value).map_err(|_| "its record was deleted".into()),
+            _ => Err("its record is of another kind".into()),
+        })
+    }
+
+    pub fn judge<T: DeserializeOwned>(
+        &mut self,
+        step: &str,
+        judgement: impl FnOnce() -> Judgement,
+    ) -> Flow<Result<T, String>> {
+        self.observed(step)
+            .map_or_else(|| need(Need::Judge { step: step.into(), judgement: judgement() }), Ok)
+    }
+
+    /// The model's JSON for the request's schema, or why there is none.
+    pub fn generate<T: DeserializeOwned>(
+        &mut self,
+        step: &str,
+        request: ModelRequest,
+    ) -> Flow<Result<T, String>> {
+        let Some(text) = self.observed::<String>(step) else {
+            return need(Need::Generate { step: step.into(), request, reply: None });
+        };
+        Ok(text.and_then(|text| {
+            serde_json::from_str(&text)
+                .map_err(|_| "The language model's answer did not follow the schema.".into())
+        }))
+    }
+
+    /// Streams the model's text. The Agent then says it as the step `reply`.
+    pub fn stream(&mut self, step: &str, request: ModelRequest, reply: &str) -> Flow<Result<String, String>> {
+        let reply = Some(reply.into());
+        self.observed(step).map_or_else(|| need(Need::Generate { step: step.into(), request, reply }), Ok)
+    }
+
+    /// What was said and done before this turn. Agents name the parts that they use in `rely_on`.
+    pub fn context(&mut self, request: ContextRequest) -> Flow<SessionContext> {
+        let question = "May I read this Session's history?".into();
+        let call = CallRequest::new(
+            DEFAULT_TOOLS_SERVER,
+            GET_SESSION_CONTEXT,
+            json!(request),
+            Nature::Read,
+            question,
+        );
+        let sources = self.sources.clone();
+        let end = self.call("context", call)?;
+        self.sources = sources;
+        match end {
+            CallEnd::Ran(ToolResult::Succeeded { output }) => {
+                let mut context: SessionContext = serde_json::from_value(output).unwrap_or_default();
+                context
+                    .exchange
+                    .retain(|line| line.entry.seq < self.turn.instruction.seq || line.role != Role::User);
+                context.calls.retain(|call| call.turn != self.turn.id);
+                Ok(context)
+            }
+            CallEnd::Ran(
+                ToolResult::Failed { error } | ToolResult::NotSent { error } | ToolResult::Unknown { error },
+            ) => self.fail(format!("I couldn't read what was said before. {}", closed(&error))),
+            CallEnd::Denied | CallEnd::Declined(_) => Ok(SessionContext::default()),
+        }
+    }
+
+    /// Every Tool Call that an Agent makes passes through here, and so through policy and approval.
+    /// What runs is the arguments as first recorded: an approval is bound to those.
+    pub fn call(&mut self, step: &str, request: CallRequest) -> Flow<CallEnd> {
+        let Some(Record::Call(call)) = self.recorded(step) else {
+            let CallRequest { server, tool, arguments, .. } = request;
+            return need(Need::Plan { step: step.into(), server, tool: tool.into(), arguments });
+        };
+        let approval = format!("{step}/approval");
+        let is_write = request.nature != Nature::Read;
+        match call.status {
+            CallStatus::Planned => {
+                let waited = self.now.duration_since(self.turn.latest.accepted);
+                let approved = match policy::decide(self.settings, &call.tool, request.nature, waited) {
+                    Policy::Deny => false,
+                    Policy::Allow if !request.must_ask && !self.turn.steps.contains_key(&approval) => true,
+                    _ => {
+                        reflex(&self.ask(&approval, request.question, request.expects)?) == Some(Reflex::Yes)
+                    }
+                };
+                need(if approved { Need::Approve(call.id) } else { Need::Decline(call.id) })
+            }
+            CallStatus::Declined => Ok(match self.answer(&approval) {
+                Some(answer) if reflex(&answer.text) != Some(Reflex::Yes) => {
+                    CallEnd::Declined(without_wake_word(&answer.text))
+                }
+                _ => CallEnd::Denied,
+            }),
+            CallStatus::Started if is_write => need(Need::GiveUpOn(call.clone())),
+            CallStatus::Approved | CallStatus::Started => need(Need::Start { call: call.clone(), is_write }),
+            CallStatus::Succeeded | CallStatus::Failed | CallStatus::Unknown => {
+                let deleted = || ToolResult::Unknown { error: "its record was deleted".into() };
+                Ok(CallEnd::Ran(call.result.clone().unwrap_or_else(deleted)))
+            }
+        }
+    }
+
+    pub fn say(&mut self, step: &str, text: impl Into<String>) -> Flow<()> {
+        if self.turn.steps.contains_key(step) {
+            Ok(())
+        } else {
+            need(Need::Say { step: step.into(), text: text.into() })
+        }
+    }
+
+    /// The Member's answer, without the wake word.
+    pub fn ask(&mut self, step: &str, question: impl Into<String>, expects: Expects) -> Flow<String> {
+        self.say(&format!("{step}/question"), question)?;
+        match self.answer(step) {
+            Some(answer) => Ok(without_wake_word(&answer.text)),
+            None => need(Need::Ask { step: step.into(), expects }),
+        }
+    }
+
+    pub fn answer(&mut self, step: &str) -> Option<&'a Message> {
+        if let Record::Answer(answer) = self.recorded(step)? { Some(answer) } else { None }
+    }
+
+    /// Asks for something that the turn cannot do without. "No" ends the turn.
+    pub fn ask_for(&mut self, step: &str, question: impl Into<String>, expects: Expects) -> Flow<String> {
+        let answer = self.ask(step, question, expects)?;
+        if reflex(&answer) == Some(Reflex::No) { self.leave_it() } else { Ok(answer) }
+    }
+
+    /// Lets other turns run, and goes on later.
+    pub fn sleep(&mut self, step: &str, duration: SignedDuration) -> Flow<()> {
+        if self.turn.steps.contains_key(step) {
+            Ok(())
+        } else {
+            need(Need::Sleep { step: step.into(), duration })
+        }
+    }
+
+    pub fn end<T>(&mut self, outcome: Outcome) -> Flow<T> {
+        need(Need::End(outcome))
+    }
+
+    pub fn finish<T>(&mut self, text: impl Into<String>) -> Flow<T> {
+        self.say(CLOSING, text)?;
+        self.end(Outcome::Completed)
+    }
+
+    pub fn fail<T>(&mut self, text: impl Into<String>) -> Flow<T> {
+        self.say("failure", text)?;
+        self.end(Outcome::Failed)
+    }
+
+    pub fn leave_it<T>(&mut self) -> Flow<T> {
+        self.say(CLOSING, "Okay, I'll leave it.")?;
+        self.end(Outcome::Cancelled)
+    }
+}
+
+/// The step under which `finish` says its text.
+pub(crate) const CLOSING: &str = "reply";
+
+impl Turn {
+    pub fn reply_link_type(&self, kind: SessionType) -> LinkType {
+        if kind == SessionType::Call { LinkType::Voice } else { self.latest.message.link_type }
+    }
+}

@@ -1,0 +1,61 @@
+//! What a turn needs to know besides its journal.
+
+use std::collections::BTreeMap;
+
+use jarvis_protocol::Policy;
+use jiff::{Timestamp, ZonedDateTime, tz::TimeZone};
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug)]
+pub struct Settings {
+    pub tickets: TicketSettings,
+    pub ticket_server: TicketServer,
+    /// By tool name. A tool that is not listed follows the default policy.
+    pub policies: BTreeMap<String, Policy>,
+    pub time_zone: TimeZone,
+    /// The size of the language model's context.
+    pub context_tokens: usize,
+}
+
+impl Settings {
+    pub fn local(&self, time: Timestamp) -> ZonedDateTime {
+        ZonedDateTime::new(time, self.time_zone.clone())
+    }
+}
+
+/// The MCP server that keeps tickets.
+#[derive(Clone, Debug)]
+pub struct TicketServer {
+    pub name: String,
+    /// The Jira site, for links.
+    pub site: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct TicketSettings {
+    /// The MCP server to use, when more than one could be Jira.
+    pub server: Option<String>,
+    /// The project to use when the instruction names none.
+    pub project: Option<String>,
+    pub issue_type: String,
+    /// Markdown. Each `{placeholder}` is filled in; with none, each heading or `Label:` line is.
+    pub template: String,
+    /// Show the draft and ask before creating.
+    pub preview: bool,
+    /// Quote the overheard lines, with their times.
+    pub quotes: bool,
+}
+
+impl Default for TicketSettings {
+    fn default() -> Self {
+        Self {
+            server: None,
+            project: None,
+            issue_type: "Bug".into(),
+            template: "## Problem\n\n## Details\n".into(),
+            preview: false,
+            quotes: true,
+        }
+    }
+}

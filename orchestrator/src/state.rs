@@ -1,0 +1,267 @@
+//! A Session's state: a fold over its journal, plus the work that this process has in flight.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use jarvis_protocol::*;
+use serde_json::Value;
+
+use crate::machine::InFlight;
+
+#[derive(Debug)]
+pub struct State {
+    pub(crate) session: SessionId,
+    pub(crate) kind: SessionType,
+    pub(crate) status: SessionStatus,
+    pub(crate) last_seq: Seq,
+    pub(crate) queue: VecDeque<Prompting>,
+    /// Turns that have not ended. The first that is not waiting has the foreground.
+    pub(crate) turns: Vec<Turn>,
+    pub(crate) in_flight: InFlight,
+}
+
+/// An input that calls for something.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Prompting {
+    pub message: Message,
+    pub accepted: Timestamp,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Turn {
+    pub id: TurnId,
+    pub member: UserId,
+    pub instruction: Message,
+    /// The instruction, or the last answer.
+    pub latest: Prompting,
+    /// Whether `latest` has had its `Handled`.
+    pub handled: bool,
+    pub steps: BTreeMap<String, Step>,
+    pub last_reply: Option<Message>,
+    pub wait: Option<Wait>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Step {
+    /// The entry that holds the step's latest text.
+    pub seq: Seq,
+    pub record: Record,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Record {
+    Value(Value),
+    Failed(String),
+    Call(Call),
+    Answer(Box<Message>),
+    Passed,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Call {
+    pub id: CallId,
+    pub server: String,
+    pub tool: String,
+    pub arguments: Value,
+    pub status: CallStatus,
+    pub result: Option<ToolResult>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Wait {
+    Answer { step: String, expects: Expects, asked: Seq, expires: Timestamp },
+    Until(Timestamp),
+}
+
+impl State {
+    /// The state after entry `seq`, where it was settled. Apply the later entries to catch up.
+    pub fn settled_at(session: &Session, seq: Seq) -> Self {
+        Self {
+            session: session.id,
+            kind: session.kind,
+            status: session.status,
+            last_seq: seq,
+            queue: VecDeque::new(),
+            turns: Vec::new(),
+            in_flight: InFlight::default(),
+        }
+    }
+
+    pub fn status(&self) -> SessionStatus {
+        self.status
+    }
+
+    pub fn last_seq(&self) -> Seq {
+        self.last_seq
+    }
+
+    /// Nothing is queued, running or waiting, so a later fold can start from here.
+    pub fn is_settled(&self) -> bool {
+        self.queue.is_empty() && self.turns.is_empty()
+    }
+
+    /// When `Event::Ticked` is next due.
+    pub fn next_deadline(&self) -> Option<Timestamp> {
+        self.turns.iter().filter_map(Turn::deadline).min()
+    }
+
+    /// The questions that wait for an answer, and from whom.
+    pub fn open_questions(&self) -> impl Iterator<Item = (UserId, &Message)> {
+        let asking = self.turns.iter().filter(|turn| matches!(turn.wait, Some(Wait::Answer { .. })));
+        asking.filter_map(|turn| Some((turn.member, turn.last_reply.as_ref()?)))
+    }
+
+    /// Whether the input's `Handled` is still to come.
+    pub fn is_handling(&self, input: MessageId) -> bool {
+        self.queue.iter().any(|queued| queued.message.id == input)
+            || self.turns.iter().any(|turn| turn.latest.message.id == input && !turn.handled)
+    }
+
+    /// Whether two states fold to the same thing, work in flight aside.
+    pub fn agrees_with(&self, other: &Self) -> bool {
+        (self.status, self.last_seq, &self.queue, &self.turns)
+            == (other.status, other.last_seq, &other.queue, &other.turns)
+    }
+
+    pub(crate) fn turn_asking(&self, user: UserId) -> Option<&Turn> {
+        self.turns.iter().find(|turn| turn.member == user && matches!(turn.wait, Some(Wait::Answer { .. })))
+    }
+
+    /// Folds one entry in. It decides nothing, and an entry whose text was deleted does no harm.
+    pub fn apply(&mut self, entry: &Entry) {
+        self.last_seq = entry.seq;
+        match &entry.fact {
+            Fact::StatusChanged { status } => self.status = *status,
+            Fact::InputAccepted { queued } => {
+                let message = entry.message.clone().filter(|_| *queued);
+                self.queue.extend(message.map(|message| Prompting { message, accepted: entry.time }));
+            }
+            Fact::InputDropped { input } => drop(self.dequeue(*input)),
+            Fact::TurnStarted { turn, input } => {
+                let started = self.dequeue(*input).and_then(|input| Turn::new(*turn, input));
+                self.turns.extend(started);
+            }
+            Fact::QuestionAnswered { turn, step, input } => {
+                if let (Some(answer), Some(turn)) = (self.dequeue(*input), self.wake(*turn)) {
+                    turn.record(step, answer.message.seq, Record::Answer(Box::new(answer.message.clone())));
+                    turn.latest = answer;
+                    turn.handled = false;
+                }
+            }
+            Fact::TurnWoke { turn } => drop(self.wake(*turn)),
+            Fact::TurnEnded { turn, .. } => self.turns.retain(|live| live.id != *turn),
+            Fact::ReplyCut { .. } => {}
+            Fact::Judged { turn, .. }
+            | Fact::ModelReplied { turn, .. }
+            | Fact::StepFailed { turn, .. }
+            | Fact::CallPlanned { turn, .. }
+            | Fact::CallApproved { turn, .. }
+            | Fact::CallDeclined { turn, .. }
+            | Fact::CallStarted { turn, .. }
+            | Fact::CallFinished { turn, .. }
+            | Fact::Replied { turn, .. }
+            | Fact::QuestionAsked { turn, .. }
+            | Fact::TurnSlept { turn, .. } => {
+                if let Some(turn) = self.turns.iter_mut().find(|live| live.id == *turn) {
+                    turn.apply(entry);
+                }
+            }
+        }
+    }
+
+    fn dequeue(&mut self, input: MessageId) -> Option<Prompting> {
+        self.queue.remove(self.queue.iter().position(|queued| queued.message.id == input)?)
+    }
+
+    /// A woken turn goes last, so that it takes the foreground from no other.
+    fn wake(&mut self, id: TurnId) -> Option<&mut Turn> {
+        let mut turn = self.turns.remove(self.turns.iter().position(|turn| turn.id == id)?);
+        turn.wait = None;
+        self.turns.push(turn);
+        self.turns.last_mut()
+    }
+}
+
+impl Turn {
+    fn new(id: TurnId, input: Prompting) -> Option<Self> {
+        Some(Self {
+            id,
+            member: input.message.author?,
+            instruction: input.message.clone(),
+            latest: input,
+            handled: false,
+            steps: BTreeMap::new(),
+            last_reply: None,
+            wait: None,
+        })
+    }
+
+    pub fn deadline(&self) -> Option<Timestamp> {
+        self.wait.as_ref().map(|(Wait::Answer { expires: time, .. } | Wait::Until(time))| *time)
+    }
+
+    pub fn calls(&self) -> impl Iterator<Item = &Call> {
+        self.steps.values().filter_map(|step| match &step.record {
+            Record::Call(call) => Some(call),
+            _ => None,
+        })
+    }
+
+    fn record(&mut self, step: &str, seq: Seq, record: Record) {
+        self.steps.insert(step.to_owned(), Step { seq, record });
+    }
+
+    fn apply(&mut self, entry: &Entry) {
+        let content = || entry.content.clone().unwrap_or_default();
+        match &entry.fact {
+            Fact::Judged { step, .. } | Fact::ModelReplied { step, .. } => {
+                self.record(step, entry.seq, Record::Value(content()));
+            }
+            Fact::StepFailed { step, .. } => {
+                self.record(
+                    step,
+                    entry.seq,
+                    Record::Failed(content().as_str().unwrap_or_default().to_owned()),
+                );
+            }
+            Fact::CallPlanned { step, call, server, tool, .. } => {
+                let (server, tool, status) = (server.clone(), tool.clone(), CallStatus::Planned);
+                let call = Call { id: *call, server, tool, arguments: content(), status, result: None };
+                self.record(step, entry.seq, Record::Call(call));
+            }
+            Fact::CallApproved { call, .. } => self.update_call(*call, CallStatus::Approved, entry),
+            Fact::CallDeclined { call, .. } => self.update_call(*call, CallStatus::Declined, entry),
+            Fact::CallStarted { call, .. } => self.update_call(*call, CallStatus::Started, entry),
+            Fact::CallFinished { call, status, .. } => self.update_call(*call, *status, entry),
+            Fact::Replied { step, .. } => {
+                self.record(step, entry.seq, Record::Passed);
+                self.last_reply.clone_from(&entry.message);
+            }
+            Fact::QuestionAsked { step, expects, expires, .. } => {
+                let step = step.clone();
+                self.wait =
+                    Some(Wait::Answer { step, expects: *expects, asked: entry.seq, expires: *expires });
+                self.handled = true;
+            }
+            Fact::TurnSlept { step, until, .. } => {
+                self.record(step, entry.seq, Record::Passed);
+                self.wait = Some(Wait::Until(*until));
+                self.handled = true;
+            }
+            _ => {}
+        }
+    }
+
+    fn update_call(&mut self, id: CallId, status: CallStatus, entry: &Entry) {
+        for step in self.steps.values_mut() {
+            if let Record::Call(call) = &mut step.record
+                && call.id == id
+            {
+                call.status = status;
+                if let Some(content) = &entry.content {
+                    call.result = serde_json::from_value(content.clone()).ok();
+                    step.seq = entry.seq;
+                }
+            }
+        }
+    }
+}
