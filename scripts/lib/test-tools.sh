@@ -1,0 +1,56 @@
+# shellcheck shell=bash
+# The real programs that the tests run against. Those that are not system packages go in the user's cache.
+
+MCP_ATLASSIAN_VERSION=0.23.1
+tools="${XDG_CACHE_HOME:-$HOME/.cache}/jarvis-test-tools"
+
+install_test_tools() {
+    if on_macos; then
+        require_packages postgresql@17 shellcheck ffmpeg
+    else
+        require_packages postgresql shellcheck ffmpeg pulseaudio-utils procps
+        # Apart, because apt would have to remove a desktop's PipeWire for it, and is told not to.
+        install_packages pulseaudio || go_without pulseaudio "it could not be installed without removing something"
+    fi
+    mkdir -p "$tools/bin"
+    PATH="$tools/bin:$PATH"
+    provide mcp-atlassian "mcp-atlassian-$MCP_ATLASSIAN_VERSION" bin fetch_mcp_atlassian python3
+    provide mcp-server-everything server-everything node_modules/.bin fetch_server_everything npm
+    provide ollama ollama bin fetch_ollama micromamba
+}
+
+go_without() {
+    if [ "${CI:-}" = true ]; then fail "CI must test with $1, but $2"; fi
+    say "the tests that need $1 will be skipped: $2"
+}
+
+# Puts one program on PATH, and not the python or libraries that come with it.
+provide() {
+    local program=$1 folder="$tools/$2" programs=$3 fetch=$4 installer=$5
+    # The marker is written last, so an install that was interrupted starts over.
+    if [ ! -f "$folder/.installed" ]; then
+        if ! have "$installer"; then
+            have "$program" || go_without "$program" "there is no $installer to install it with"
+            return
+        fi
+        say "installing $program in $folder"
+        rm -rf "$folder"
+        "$fetch" "$folder" || fail "$program could not be installed; mend the cause above and run this again"
+        touch "$folder/.installed"
+    fi
+    ln -sf "$folder/$programs/$program" "$tools/bin/$program"
+}
+
+fetch_mcp_atlassian() {
+    python3 -m venv "$1" &&
+        "$1/bin/python" -m pip install --quiet --disable-pip-version-check "mcp-atlassian==$MCP_ATLASSIAN_VERSION"
+}
+
+fetch_server_everything() {
+    mkdir -p "$1" &&
+        npm install --prefix "$1" --no-audit --no-fund --ignore-scripts @modelcontextprotocol/server-everything
+}
+
+fetch_ollama() {
+    micromamba create --yes --quiet --prefix "$1" --override-channels --channel conda-forge 'ollama=*=cpu*'
+}
