@@ -35,9 +35,9 @@ pub enum FileProblem {
     Folder,
     #[error("is empty and holds no audio; record or copy it again")]
     Empty,
-    #[error("is not audio that Jarvis reads ({0}); convert it to WAV, FLAC, MP3, Ogg Vorbis or M4A")]
+    #[error("is not audio that Jarvis reads ({0}); convert it to 16-bit WAV, FLAC, MP3, Ogg Vorbis or M4A")]
     Unsupported(String),
-    #[error("is broken ({0}); copy or export it again")]
+    #[error("is broken or unusual ({0}); copy it again, or convert it to 16-bit WAV")]
     Broken(String),
     #[error(
         "is truncated or damaged: it holds {found:.1} s of the {declared:.1} s that it declares; \
@@ -55,6 +55,10 @@ impl From<Decoding> for FileProblem {
                 Self::Broken("it ends too early".into())
             }
             Decoding::IoError(error) => Self::Unreadable(error),
+            // An M4A keeps its index at the end, so this is what a truncated one gives.
+            Decoding::Unsupported(what) if what.contains("missing moov") => {
+                Self::Broken("it ends too early".into())
+            }
             Decoding::Unsupported(what) => Self::Unsupported(what.into()),
             other => Self::Broken(other.to_string()),
         }

@@ -101,8 +101,8 @@ impl Attention {
         let shape = language::shape_of(&next.text);
 
         match &mut self.held {
-            Some(held) if language::shape_of(&held.text) != Shape::Sentence => held.append(next),
-            // "Stop" after a whole instruction is about that instruction, not part of it.
+            Some(held) if language::shape_of(&held.text) == Shape::Name => held.append(next),
+            // "Stop" after an instruction is about that instruction, not part of it.
             Some(held) if shape == Shape::Answer || (named && language::is_own_instruction(&next.text)) => {
                 next.level = if named { Level::Instruction } else { held.level };
                 released.extend(self.flush());

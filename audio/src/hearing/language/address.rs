@@ -6,7 +6,7 @@
 use super::{Word, lexicon::*};
 
 pub fn addresses(words: &[Word], name: usize) -> bool {
-    let sentence_start = words[..name].iter().rposition(ends_sentence).map_or(0, |end| end + 1);
+    let sentence_start = words[..name].iter().rposition(Word::ends_sentence).map_or(0, |end| end + 1);
     let before = &words[sentence_start..name];
     let rest = &words[name + 1..];
     let after = match rest.iter().position(Word::ends_sentence) {
@@ -14,7 +14,9 @@ pub fn addresses(words: &[Word], name: usize) -> bool {
         Some(end) => &rest[..=end],
         None => rest,
     };
-    if is_subject(&words[name], after) {
+    // The commas in "Our assistant, Jarvis, takes the notes" do not set off a call.
+    let in_apposition = before.first().is_some_and(|word| word.is(DETERMINERS)) && before.len() <= 4;
+    if is_subject(after, words[name].ends_phrase() && !in_apposition) {
         return false;
     }
     let phrase = &before[before.iter().rposition(Word::ends_phrase).map_or(0, |end| end + 1)..];
@@ -48,14 +50,8 @@ pub fn is_request(words: &[Word]) -> bool {
     }
 }
 
-/// The dot of a title ends no sentence.
-fn ends_sentence(word: &Word) -> bool {
-    word.ends_sentence() && !word.is("mr mrs ms dr")
-}
-
-fn is_subject(name: &Word, after: &[Word]) -> bool {
+fn is_subject(after: &[Word], set_off: bool) -> bool {
     let asks = after.last().is_some_and(|word| word.mark.contains('?'));
-    let set_off = name.ends_phrase();
     match &after[after.iter().take_while(|word| word.is(ADVERBS)).count()..] {
         [] => false,
         [verb, ..] if verb.is("do have") => false,
@@ -83,7 +79,7 @@ fn is_object(phrase: &[Word]) -> bool {
         // "I heard that Jarvis…" has a verb after the name, which `is_subject` has looked for.
         return false;
     }
-    let follows_subject = earlier.last().is_some_and(|word| word.is(SUBJECTS) || word.is(MODALS));
+    let is_verb = earlier.last().is_some_and(|word| word.is(SUBJECTS) || word.is(MODALS));
     // "Report" is a verb in "report Jarvis", and a noun in "open the report Jarvis".
     let in_noun_phrase = earlier.iter().rev().take(3).any(|word| word.is(DETERMINERS));
     [PREPOSITIONS, DETERMINERS, CONJUNCTIONS, AUXILIARIES, QUESTION_WORDS]
@@ -91,15 +87,16 @@ fn is_object(phrase: &[Word]) -> bool {
         .any(|class| previous.is(class))
         || previous.is(TAKE_A_PERSON) && !(in_noun_phrase && previous.is("call name word project show"))
         || previous.is(COMMANDS) && !in_noun_phrase
-        || follows_subject && !is_described(earlier)
+        || is_verb && !has_object_already(earlier)
         || previous.plain.ends_with("ed") && !is_request(phrase)
         || previous.plain.ends_with("ing") && earlier.last().is_some_and(|word| word.is(AUXILIARIES))
 }
 
-/// Whether the subject that ends `earlier` opens a clause about a thing, as in "the bug he described".
-fn is_described(earlier: &[Word]) -> bool {
+/// Whether the verb after `earlier` has had its object: "what did we decide", "the bug he described".
+fn has_object_already(earlier: &[Word]) -> bool {
     let [start @ .., subject] = earlier else { return false };
-    subject.is(SUBJECTS) && start.iter().rev().skip(1).take(2).any(|word| word.is(DETERMINERS))
+    let describes = start.iter().rev().skip(1).take(2).any(|word| word.is(DETERMINERS));
+    subject.is(SUBJECTS) && (describes || start.first().is_some_and(|word| word.is("what which")))
 }
 
 /// "Crashed", "keeps", "said": a verb with a subject before it.

@@ -29,7 +29,7 @@ impl Word {
     }
 
     fn ends_sentence(&self) -> bool {
-        self.mark.contains(['.', '?', '!'])
+        self.mark.contains(['.', '?', '!']) && !self.is("mr mrs ms dr")
     }
 
     fn ends_phrase(&self) -> bool {

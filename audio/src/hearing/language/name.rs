@@ -42,10 +42,13 @@ fn places_of_name(text: &str, transcript: &Transcript) -> Vec<Range<usize>> {
     let words = words_of(text);
     let score = transcript.wake.score;
     let alone = transcript.end.saturating_sub(transcript.start) <= ONE_WORD;
-    let is_possessive = |word: &Word| word.plain == "jarvis's" && words.len() > 1;
+    if words.len() > 1 && words.iter().any(|word| word.plain == "jarvis's") {
+        // The possessive explains the score, and calls nobody.
+        return runs_that_sound(&words, |sound| sound == NAME);
+    }
     let same = |sound: &str| sound == NAME || (score >= FOR_THE_SAME_SOUND && SAME_SOUND.is_match(sound));
     let found = runs_that_sound(&words, same);
-    if !found.is_empty() || words.iter().any(is_possessive) {
+    if !found.is_empty() {
         return found;
     }
     if score >= FOR_A_LIKE_SOUND {

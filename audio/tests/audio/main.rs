@@ -1,0 +1,7 @@
+//! Hearing and speaking, through the real models wherever one is involved.
+
+mod attention;
+mod endpointing;
+mod files;
+mod hearing;
+mod speech;
