@@ -1,0 +1,3 @@
+//! The protocol's types, as other programs see them.
+
+mod envelope;
