@@ -7,3 +7,7 @@ mod resample;
 pub use file::{AudioFile, AudioFileError, FileProblem};
 pub use hearing::*;
 pub use resample::{Resampler, UnsupportedRate};
+mod device;
+pub use device::{Block, DeviceError, DeviceInfo, DeviceKind, Playback, Recorder, Timeline, probe};
+mod dialogue;
+pub use dialogue::write_dialogue;

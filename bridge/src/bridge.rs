@@ -1,0 +1,223 @@
+//! The Bridge actor: between the Ears, the Voice and the Core.
+
+use std::{
+    ops::Range,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use jarvis_protocol::{
+    ClientEvent, Envelope, LinkType, Message, MessageId, Outcome, Role, ServerEvent, SessionStatus,
+    SessionType,
+};
+use jarvis_supervisor::Address;
+use ractor::{Actor, ActorProcessingErr, ActorRef};
+use tokio::sync::{Mutex, OwnedMutexGuard};
+
+use crate::{
+    BridgeEvent, Status,
+    events::Reporter,
+    replies::Replies,
+    tracks::{Step, Tracks},
+    uplink::{Report, Uplink},
+    voice,
+};
+
+const TICK: Duration = Duration::from_millis(500);
+/// A reply that was missed for this long is shown, and not spoken out of the blue.
+const STALE_REPLY_SECONDS: i64 = 120;
+/// A reply whose tokens stop for this long will not be finished.
+const TOKEN_PATIENCE: Duration = Duration::from_secs(120);
+
+pub(crate) enum Msg {
+    /// The tracks have something new to read.
+    Heard,
+    Link(Box<Report>),
+    /// The words, and when they will be heard.
+    ClauseStarted(String, Range<Duration>),
+    ClauseEnded(Duration),
+    /// Nothing more of this reply will be played.
+    Spoken(MessageId),
+    Tick,
+}
+
+#[derive(Clone)]
+pub(crate) struct Arguments {
+    pub kept: Arc<Mutex<Kept>>,
+    pub address: Address<Msg>,
+    /// `None` if the Bridge is silent.
+    pub voice: Option<Address<voice::Msg>>,
+    pub reporter: Reporter,
+}
+
+pub(crate) struct State {
+    kept: OwnedMutexGuard<Kept>,
+    replies: Option<Replies>,
+    reporter: Reporter,
+    last_token: Instant,
+    listening: bool,
+}
+
+/// What was heard is nowhere else until the Core has it, so it passes from each run to the next.
+pub(crate) struct Kept {
+    pub uplink: Uplink,
+    pub tracks: Tracks,
+}
+
+pub(crate) struct Bridge;
+
+impl Actor for Bridge {
+    type Msg = Msg;
+    type State = State;
+    type Arguments = Arguments;
+
+    async fn pre_start(
+        &self,
+        myself: ActorRef<Msg>,
+        arguments: Arguments,
+    ) -> Result<State, ActorProcessingErr> {
+        let Arguments { kept, address, voice, reporter } = arguments;
+        let mut kept = kept.lock_owned().await;
+        // The last run's mailbox may have held events from the Core. Resuming brings them back.
+        kept.uplink.dial();
+        if kept.tracks.is_replying() {
+            kept.tracks.replied();
+        }
+        myself.send_after(TICK, || Msg::Tick);
+        let replies = voice.map(|voice| Replies::new(address, voice));
+        Ok(State { kept, replies, reporter, last_token: Instant::now(), listening: false })
+    }
+
+    async fn handle(
+        &self,
+        myself: ActorRef<Msg>,
+        message: Msg,
+        state: &mut State,
+    ) -> Result<(), ActorProcessingErr> {
+        match message {
+            Msg::Heard => {}
+            Msg::Link(report) => {
+                if let Some(envelope) = state.kept.uplink.receive(*report) {
+                    state.core_said(envelope);
+                }
+            }
+            Msg::ClauseStarted(text, time) => state.kept.tracks.own_voice.started(&text, time),
+            Msg::ClauseEnded(at) => state.kept.tracks.own_voice.ended(at),
+            Msg::Spoken(reply) => state.with_replies(|replies| drop(replies.end(reply))),
+            Msg::Tick => {
+                state.tick();
+                myself.send_after(TICK, || Msg::Tick);
+            }
+        }
+        state.advance();
+        Ok(())
+    }
+}
+
+impl State {
+    fn core_said(&mut self, envelope: Envelope<ServerEvent>) {
+        match envelope.event {
+            ServerEvent::Welcome { session, question } => {
+                self.kept.tracks.set_call(session.kind == SessionType::Call);
+                self.with_replies(Replies::link_lost);
+                if let Some(question) = question.filter(|question| self.kept.uplink.is_from_before(question))
+                {
+                    self.speak(&question);
+                    self.reporter.send(BridgeEvent::Question(question));
+                }
+            }
+            ServerEvent::Token { reply, text, link_type: LinkType::Voice } => {
+                self.last_token = Instant::now();
+                self.with_replies(|replies| replies.token(reply, &text));
+            }
+            ServerEvent::Message(message) => {
+                if envelope.time.duration_since(message.time).as_secs() < STALE_REPLY_SECONDS {
+                    self.speak(&message);
+                }
+                self.reporter.send(BridgeEvent::Message(message));
+            }
+            // Stopped from another Connection.
+            ServerEvent::ReplyCut { reply, .. } => self.with_replies(|replies| _ = replies.cut(reply)),
+            ServerEvent::Handled { input, outcome } => {
+                if matches!(outcome, Outcome::Cancelled | Outcome::Failed) {
+                    self.with_replies(Replies::abandon_unfinished);
+                }
+                if self.kept.uplink.handled(input) {
+                    // An answer in text only may be followed up like a spoken one.
+                    if outcome != Outcome::Ignored && !self.is_speaking() {
+                        self.kept.tracks.replied();
+                    }
+                    self.reporter.send(BridgeEvent::Handled { input, outcome });
+                }
+            }
+            ServerEvent::StatusChanged { status: SessionStatus::Paused | SessionStatus::Ended } => {
+                self.with_replies(Replies::abandon_unfinished);
+            }
+            ServerEvent::Error(refusal) => self.reporter.send(BridgeEvent::Error(refusal)),
+            ServerEvent::Token { .. } | ServerEvent::Accepted { .. } | ServerEvent::StatusChanged { .. } => {}
+        }
+    }
+
+    fn speak(&mut self, message: &Message) {
+        if message.role != Role::Assistant || message.link_type != LinkType::Voice {
+            return;
+        }
+        if self.replies.is_none() {
+            self.kept.tracks.replied();
+        }
+        self.with_replies(|replies| replies.message(message.id, &message.text));
+    }
+
+    /// Tells the tracks when speech begins and ends.
+    fn with_replies(&mut self, change: impl FnOnce(&mut Replies)) {
+        let Some(replies) = &mut self.replies else { return };
+        let was_speaking = replies.is_speaking();
+        change(replies);
+        match (was_speaking, replies.is_speaking()) {
+            (false, true) => self.kept.tracks.replying(),
+            (true, false) => self.kept.tracks.replied(),
+            _ => {}
+        }
+    }
+
+    fn is_speaking(&self) -> bool {
+        self.replies.as_ref().is_some_and(Replies::is_speaking)
+    }
+
+    fn tick(&mut self) {
+        if self.last_token.elapsed() > TOKEN_PATIENCE {
+            self.with_replies(Replies::abandon_unfinished);
+        }
+        let in_exchange = self.is_speaking() || self.kept.tracks.is_listening();
+        self.kept.uplink.tick(!in_exchange);
+    }
+
+    /// Sends on all that may go now.
+    fn advance(&mut self) {
+        while self.may_read()
+            && let Some(step) = self.kept.tracks.next_step()
+        {
+            match step {
+                Step::Send(input) => self.kept.uplink.send(ClientEvent::Input(input)),
+                Step::Interrupt => {
+                    let mut interruptions = Vec::new();
+                    self.with_replies(|replies| interruptions = replies.cut_all());
+                    interruptions.into_iter().for_each(|event| self.kept.uplink.send(event));
+                }
+            }
+        }
+        let listening = self.kept.tracks.is_listening();
+        if std::mem::replace(&mut self.listening, listening) != listening {
+            self.reporter.status(if listening { Status::Listening } else { Status::Passive });
+        }
+        if self.kept.uplink.is_settled() && !self.is_speaking() && self.kept.tracks.take_end() {
+            self.reporter.send(BridgeEvent::Finished);
+        }
+    }
+
+    /// A file stands still while Jarvis answers, so that its next "yes" comes after the question.
+    fn may_read(&self) -> bool {
+        let Kept { uplink, tracks } = &*self.kept;
+        tracks.is_live() || uplink.is_linked() && !uplink.awaits_handled() && !self.is_speaking()
+    }
+}

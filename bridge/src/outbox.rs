@@ -1,0 +1,62 @@
+//! What the Core has not yet acknowledged, in the order it was said.
+
+use std::collections::VecDeque;
+
+use jarvis_protocol::{ClientEvent, Level, MessageId, limits::INPUTS_IN_FLIGHT};
+
+/// More than a working day of talk.
+pub(crate) const CAPACITY: usize = 10_000;
+
+#[derive(Default)]
+pub(crate) struct Outbox {
+    /// Only inputs: nothing else is acknowledged.
+    sent: VecDeque<ClientEvent>,
+    unsent: VecDeque<ClientEvent>,
+}
+
+impl Outbox {
+    /// When full, it gives up the oldest overheard line, or failing that the oldest event, and returns it.
+    pub fn push(&mut self, event: ClientEvent) -> Option<ClientEvent> {
+        self.unsent.push_back(event);
+        if self.unsent.len() <= CAPACITY {
+            return None;
+        }
+        let overheard = |event: &ClientEvent| matches!(event, ClientEvent::Input(input) if input.level == Level::Background);
+        self.unsent.remove(self.unsent.iter().position(overheard).unwrap_or(0))
+    }
+
+    pub fn next_to_send(&mut self) -> Option<ClientEvent> {
+        if self.sent.len() >= INPUTS_IN_FLIGHT {
+            return None;
+        }
+        let event = self.unsent.pop_front()?;
+        if let ClientEvent::Input(_) = event {
+            self.sent.push_back(event.clone());
+        }
+        Some(event)
+    }
+
+    /// The Core has accepted this input, or refused it for good.
+    pub fn settle(&mut self, id: MessageId) {
+        self.sent.retain(|event| !is_input(event, id));
+        self.unsent.retain(|event| !is_input(event, id));
+    }
+
+    pub fn holds(&self, id: MessageId) -> bool {
+        self.sent.iter().chain(&self.unsent).any(|event| is_input(event, id))
+    }
+
+    /// Everything unacknowledged goes again, in order. The Core knows an input by its id.
+    pub fn rewind(&mut self) {
+        self.sent.append(&mut self.unsent);
+        std::mem::swap(&mut self.sent, &mut self.unsent);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.sent.is_empty() && self.unsent.is_empty()
+    }
+}
+
+fn is_input(event: &ClientEvent, id: MessageId) -> bool {
+    matches!(event, ClientEvent::Input(input) if input.id == id)
+}

@@ -1,0 +1,85 @@
+//! What a Bridge is made from.
+
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use jarvis_audio::{AbortHandle, HearingSettings, Listener, Piper, SpeechToText, TextToSpeech, Whisper};
+use jarvis_client::Dialer;
+use jarvis_protocol::{Join, Track};
+use ort::environment::Environment;
+use serde::{Deserialize, Serialize};
+
+pub struct BridgeParts {
+    pub dialer: Dialer,
+    /// With `Latest(Background)`, the Bridge moves on to each new day's Session.
+    pub join: Join,
+    pub settings: HearingSettings,
+    pub engines: Engines,
+    pub input: Input,
+    pub output: Output,
+}
+
+#[derive(Clone, Debug)]
+pub enum Input {
+    /// The default microphone, and system loopback if the settings ask for it.
+    Devices,
+    /// In place of the microphone, one after another, as fast as they can be heard.
+    Files(Vec<PathBuf>),
+}
+
+#[derive(Clone, Debug)]
+pub enum Output {
+    Speaker,
+    /// Every spoken reply, in one file.
+    Wav(PathBuf),
+    Silent,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct SpeechSettings {
+    /// A Piper voice, as the model cache names it.
+    pub voice: String,
+}
+
+impl Default for SpeechSettings {
+    fn default() -> Self {
+        Self { voice: "en_US-ljspeech-medium".to_owned() }
+    }
+}
+
+pub struct Engines {
+    pub onnx: Environment,
+    /// The folder that a `Listener` loads its models from.
+    pub wake_front_end: PathBuf,
+    pub speech_to_text: Box<dyn SpeechToText>,
+    /// Ends the transcription in progress when the Bridge stops.
+    pub abort: AbortHandle,
+    /// Needed unless the output is `Silent`.
+    pub voice: Option<Arc<dyn TextToSpeech>>,
+}
+
+impl Engines {
+    /// Whisper and Piper. It blocks for a second or two.
+    pub fn load(
+        onnx: &Environment,
+        whisper: &Path,
+        wake_front_end: &Path,
+        voice: Option<&Path>,
+        settings: &HearingSettings,
+    ) -> anyhow::Result<Self> {
+        // Each track loads its own later. A damaged file should stop the start, and not a thread.
+        Listener::new(onnx, wake_front_end, Track::Microphone, settings)?;
+        let whisper = Whisper::load(whisper, settings)?;
+        let voice = voice.map(|voice| Piper::load(onnx, voice)).transpose()?;
+        Ok(Self {
+            onnx: onnx.clone(),
+            wake_front_end: wake_front_end.to_owned(),
+            abort: whisper.abort_handle(),
+            speech_to_text: Box::new(whisper),
+            voice: voice.map(|voice| Arc::new(voice) as _),
+        })
+    }
+}

@@ -1,0 +1,246 @@
+//! From each track's transcripts to inputs for the Core: their level, their order and their time.
+
+use std::{collections::VecDeque, time::Duration};
+
+use jarvis_audio::{Attention, AttentionState, HearingSettings, Timeline, Transcript, Utterance, WakeScore};
+use jarvis_protocol::{Capture, Input, Level, LinkType, MessageId, Timestamp, Track, limits::NAME_BYTES};
+use jarvis_supervisor::Address;
+
+use crate::{
+    OwnVoice, ears,
+    transcriber::{Heard, Unread},
+};
+
+/// An instruction waits this long, at most, for a loopback track that has stopped answering.
+const FLUSH_PATIENCE: Duration = Duration::from_secs(60);
+/// The least by which one line of a file follows another.
+const MOMENT: Duration = Duration::from_millis(1);
+
+pub(crate) struct Tracks {
+    settings: HearingSettings,
+    /// `None` for files, whose time is their own.
+    live: Option<Timeline>,
+    microphone: TrackState,
+    loopback: TrackState,
+    loopback_ears: Option<Address<ears::Msg>>,
+    pub own_voice: OwnVoice,
+    is_call: bool,
+    /// When the replies now being spoken began.
+    replying_since: Option<Duration>,
+    /// A file's transcripts wait here while the Core is busy with an instruction.
+    unread: Unread,
+    flushing_since: Option<Duration>,
+    /// For files: no line is dated before this.
+    earliest: Timestamp,
+    files_ended: bool,
+}
+
+struct TrackState {
+    attention: Attention,
+    device: String,
+    settled: Duration,
+    deaf: bool,
+    ready: VecDeque<Utterance>,
+}
+
+pub(crate) enum Step {
+    /// The user has spoken over a reply. The words follow as an input.
+    Interrupt,
+    Send(Input),
+}
+
+impl Tracks {
+    pub fn new(
+        settings: &HearingSettings,
+        live: Option<Timeline>,
+        unread: Unread,
+        loopback_ears: Option<Address<ears::Msg>>,
+    ) -> Self {
+        let state = |track| TrackState {
+            attention: Attention::new(track, settings),
+            device: String::new(),
+            settled: Duration::ZERO,
+            deaf: true,
+            ready: VecDeque::new(),
+        };
+        Self {
+            settings: settings.clone(),
+            live,
+            microphone: state(Track::Microphone),
+            loopback: state(Track::Loopback),
+            loopback_ears,
+            own_voice: OwnVoice::default(),
+            is_call: false,
+            replying_since: None,
+            unread,
+            flushing_since: None,
+            earliest: Timestamp::now(),
+            files_ended: false,
+        }
+    }
+
+    pub fn is_live(&self) -> bool {
+        self.live.is_some()
+    }
+
+    pub fn is_listening(&self) -> bool {
+        self.microphone.attention.state() == AttentionState::Listening
+    }
+
+    /// Whether the files have ended and nothing is left to send. True only once.
+    pub fn take_end(&mut self) -> bool {
+        self.microphone.ready.is_empty() && std::mem::take(&mut self.files_ended)
+    }
+
+    pub fn set_call(&mut self, is_call: bool) {
+        self.is_call = is_call;
+        self.microphone.attention.set_always_conversation(is_call);
+    }
+
+    pub fn replying(&mut self) {
+        let now = self.now();
+        self.replying_since.get_or_insert(now);
+    }
+
+    /// Opens the conversation window. In a file, a reply takes no time.
+    pub fn replied(&mut self) {
+        self.replying_since = None;
+        self.earliest = self.earliest.max(Timestamp::now());
+        let now = self.now();
+        self.microphone.attention.replied(now);
+    }
+
+    pub fn is_replying(&self) -> bool {
+        self.replying_since.is_some()
+    }
+
+    pub fn next_step(&mut self) -> Option<Step> {
+        loop {
+            if let Some(utterance) = self.loopback.ready.pop_front().or_else(|| self.next_from_microphone()) {
+                return Some(Step::Send(self.input(utterance)));
+            }
+            let (track, heard) = self.unread.try_recv().ok()?;
+            if self.read(track, heard) {
+                return Some(Step::Interrupt);
+            }
+        }
+    }
+
+    /// "Did you get that?" must not overtake the words that it refers to.
+    fn next_from_microphone(&mut self) -> Option<Utterance> {
+        let (next, now) = (self.microphone.ready.front()?, self.now());
+        if let Some(ears) = &self.loopback_ears
+            && next.level != Level::Background
+            && !self.loopback.deaf
+            && self.loopback.settled < next.end
+        {
+            let since = self.flushing_since.get_or_insert_with(|| {
+                ears.send(ears::Msg::Flush(next.end));
+                now
+            });
+            if now < *since + FLUSH_PATIENCE {
+                return None;
+            }
+        }
+        self.flushing_since = None;
+        self.microphone.ready.pop_front()
+    }
+
+    /// Returns whether it interrupts a reply.
+    fn read(&mut self, track: Track, heard: Heard) -> bool {
+        let state = self.state(track);
+        match heard {
+            Heard::Words { transcript, device, place: _place } => {
+                state.device = device[..device.floor_char_boundary(NAME_BYTES)].to_owned();
+                state.settled = transcript.end;
+                return self.read_words(track, transcript);
+            }
+            Heard::Settled(until) | Heard::Deaf(until) => {
+                (state.settled, state.deaf) = (until, matches!(heard, Heard::Deaf(_)));
+                state.ready.extend(state.attention.advance(until));
+            }
+            Heard::End => {
+                state.ready.extend(state.attention.flush());
+                self.files_ended = true;
+            }
+        }
+        false
+    }
+
+    fn read_words(&mut self, track: Track, heard: Transcript) -> bool {
+        let mut transcript = heard.clone();
+        let (mut claims_reply, mut interrupts) = (false, false);
+        if self.is_live() {
+            // The wake word's score may be of Jarvis saying its own name, so it counts only for the whole.
+            let part = |text: &str| Transcript {
+                text: text.to_owned(),
+                wake: if text == heard.text { heard.wake } else { WakeScore::default() },
+                ..heard
+            };
+            let claims = |text: &str| track == Track::Microphone && self.claims_attention(part(text));
+            let Some(others) = self.own_voice.remove_from(&heard.text, heard.start..heard.end, track, claims)
+            else {
+                return false;
+            };
+            let during_reply = self.replying_since.is_some_and(|since| heard.end > since);
+            claims_reply = (others.over_reply || during_reply) && claims(&others.text);
+            interrupts = claims_reply && during_reply;
+            transcript = Transcript { start: others.time.start, ..part(&others.text) };
+        }
+        let is_call = self.is_call;
+        let state = self.state(track);
+        state.attention.set_always_conversation(is_call || claims_reply);
+        state.ready.extend(state.attention.heard(transcript));
+        state.attention.set_always_conversation(is_call);
+        interrupts
+    }
+
+    /// Whether the words name Jarvis, or are an answer such as "stop" or "yes". `Attention` knows both:
+    /// it calls the first an instruction, and releases the second without waiting for more.
+    fn claims_attention(&self, transcript: Transcript) -> bool {
+        let mut attention = Attention::new(Track::Microphone, &self.settings);
+        attention.set_always_conversation(true);
+        !attention.heard(transcript).is_empty()
+            || attention.flush().iter().any(|utterance| utterance.level == Level::Instruction)
+    }
+
+    fn input(&mut self, Utterance { text, level, track, start, end }: Utterance) -> Input {
+        let now = Timestamp::now();
+        let before_now = |time: Duration| now.saturating_sub(time).unwrap_or(now);
+        let length = end.saturating_sub(start);
+        let (start, end) = match self.live {
+            // Counted back from now, so that neither sleep nor a change of the clock adds up.
+            Some(timeline) => {
+                let age = timeline.now().saturating_sub(end);
+                (before_now(age + length), before_now(age))
+            }
+            // Files run ahead of the clock. Only by dating a line when it is heard does it fall after
+            // all that came before, replies included, and before all that follows.
+            None => {
+                let start = before_now(length).max(self.earliest.saturating_add(MOMENT).unwrap_or(now));
+                self.earliest = now.max(start);
+                (start, self.earliest)
+            }
+        };
+        let capture = Capture { device: self.state(track).device.clone(), track, start, end };
+        Input {
+            id: MessageId::generate(),
+            text,
+            level,
+            link_type: LinkType::Voice,
+            speaker: None,
+            capture: Some(capture),
+        }
+    }
+
+    fn now(&self) -> Duration {
+        self.live.map_or(self.microphone.settled, Timeline::now)
+    }
+
+    fn state(&mut self, track: Track) -> &mut TrackState {
+        match track {
+            Track::Microphone => &mut self.microphone,
+            Track::Loopback => &mut self.loopback,
+        }
+    }
+}

@@ -1,0 +1,289 @@
+//! The Bridge's link to the Core: dialling, resuming, and sending until acknowledged.
+
+use std::time::{Duration, Instant};
+
+use jarvis_client::{Dialer, Link};
+use jarvis_protocol::{
+    ClientEvent, Envelope, ErrorCode, Hello, Join, Level, Message, MessageId, PROTOCOL_VERSION, Refusal, Seq,
+    ServerEvent, Session, SessionStatus, SessionType,
+};
+use jarvis_supervisor::Address;
+use jiff::ZonedDateTime;
+use tokio::sync::mpsc;
+use tokio_util::task::AbortOnDropHandle;
+
+use crate::{
+    BridgeEvent, Status, bridge,
+    events::Reporter,
+    outbox::{self, Outbox},
+};
+
+const FIRST_DELAY: Duration = Duration::from_millis(100);
+const LONGEST_DELAY: Duration = Duration::from_secs(10);
+const DIAL_DEADLINE: Duration = Duration::from_secs(60);
+/// A link this old clears the count of failures.
+const HEALTHY_LINK: Duration = Duration::from_secs(10);
+const RETRY_DELAY: Duration = Duration::from_secs(1);
+/// The Core's day may start later than this computer's, so a move may have to be tried again.
+const MOVE_AGAIN_AFTER: Duration = Duration::from_secs(60);
+/// `Handled` is not sent again, so one that fell between two links is waited for only this long.
+const LOST_HANDLED_PATIENCE: Duration = Duration::from_secs(180);
+
+/// `link` counts dials, so that word from an earlier link is known as stale.
+pub(crate) struct Report {
+    link: u64,
+    /// An error ends the link.
+    news: Result<Envelope<ServerEvent>, Refusal>,
+}
+
+/// Outlives any one run of the Bridge actor, so that a crash loses no input.
+pub(crate) struct Uplink {
+    dialer: Dialer,
+    hello: Hello,
+    bridge: Address<bridge::Msg>,
+    reporter: Reporter,
+    outbox: Outbox,
+    /// Inputs that `Handled` will follow, and when to stop waiting for it.
+    unhandled: Vec<(MessageId, Option<Instant>)>,
+    /// The Session to resume, and the last Message seen in it.
+    joined: Option<(Session, Seq)>,
+    is_new_to_session: bool,
+    link: u64,
+    carrier: Option<(mpsc::UnboundedSender<ClientEvent>, AbortOnDropHandle<()>)>,
+    welcomed_at: Option<Instant>,
+    failures: u32,
+    outage_reported: bool,
+    retry_at: Option<Instant>,
+    moved_at: Option<Instant>,
+}
+
+impl Uplink {
+    pub fn new(
+        dialer: Dialer,
+        join: Join,
+        capabilities: Vec<String>,
+        bridge: Address<bridge::Msg>,
+        reporter: Reporter,
+    ) -> Self {
+        let hello = Hello {
+            protocol: PROTOCOL_VERSION,
+            connector_type: "desktop".to_owned(),
+            link_id: format!("bridge-{}", std::process::id()),
+            capabilities,
+            join,
+            cursor: None,
+        };
+        Self {
+            dialer,
+            hello,
+            bridge,
+            reporter,
+            outbox: Outbox::default(),
+            unhandled: Vec::new(),
+            joined: None,
+            is_new_to_session: false,
+            link: 0,
+            carrier: None,
+            welcomed_at: None,
+            failures: 0,
+            outage_reported: false,
+            retry_at: None,
+            moved_at: None,
+        }
+    }
+
+    /// Whether the Message was committed before this Bridge came, and is not one that it has had.
+    pub fn is_from_before(&self, message: &Message) -> bool {
+        self.is_new_to_session && self.joined.as_ref().is_some_and(|(_, cursor)| message.seq <= *cursor)
+    }
+
+    /// Returns whether the input was one that this Bridge was waiting on.
+    pub fn handled(&mut self, input: MessageId) -> bool {
+        self.unhandled.extract_if(.., |(id, _)| *id == input).count() > 0
+    }
+
+    pub fn is_linked(&self) -> bool {
+        self.welcomed_at.is_some()
+    }
+
+    pub fn awaits_handled(&self) -> bool {
+        !self.unhandled.is_empty()
+    }
+
+    pub fn is_settled(&self) -> bool {
+        self.outbox.is_empty() && self.unhandled.is_empty()
+    }
+
+    pub fn dial(&mut self) {
+        let mut hello = self.hello.clone();
+        if let Some((session, cursor)) = &self.joined {
+            (hello.join, hello.cursor) = (Join::Session(session.id), Some(*cursor));
+        }
+        let delay = self
+            .failures
+            .checked_sub(1)
+            .map_or(Duration::ZERO, |repeats| FIRST_DELAY * (1 << repeats.min(10)));
+        self.link += 1;
+        self.welcomed_at = None;
+        self.outbox.rewind();
+        let (link, dialer, bridge) = (self.link, self.dialer.clone(), self.bridge.clone());
+        let (sender, outgoing) = mpsc::unbounded_channel();
+        let task = tokio::spawn(async move {
+            tokio::time::sleep(delay.min(LONGEST_DELAY)).await;
+            let report = |news| {
+                bridge.send(bridge::Msg::Link(Box::new(Report { link, news })));
+            };
+            let ending = match tokio::time::timeout(DIAL_DEADLINE, dialer(hello)).await {
+                Ok(Ok(link)) => carry(link, outgoing, |envelope| report(Ok(envelope))).await,
+                Ok(Err(refusal)) => refusal,
+                Err(_) => Refusal::new(ErrorCode::Unavailable, "it does not answer"),
+            };
+            report(Err(ending));
+        });
+        self.carrier = Some((sender, AbortOnDropHandle::new(task)));
+    }
+
+    pub fn send(&mut self, event: ClientEvent) {
+        if let Err(refusal) = event.validate() {
+            return self.reporter.send(BridgeEvent::Error(refusal));
+        }
+        if let ClientEvent::Input(input) = &event
+            && input.level != Level::Background
+        {
+            self.unhandled.push((input.id, None));
+        }
+        if let Some(ClientEvent::Input(dropped)) = self.outbox.push(event) {
+            self.unhandled.retain(|(id, _)| *id != dropped.id);
+            self.reporter.status(Status::Trouble(format!(
+                "{} lines are waiting for the Core, so the oldest was dropped; check that the Core is running",
+                outbox::CAPACITY
+            )));
+        }
+        self.send_waiting();
+    }
+
+    /// Does the link's own bookkeeping, and returns the event if it is news to the rest of the Bridge.
+    pub fn receive(&mut self, report: Report) -> Option<Envelope<ServerEvent>> {
+        if report.link != self.link {
+            return None;
+        }
+        let envelope = report.news.map_err(|refusal| self.link_ended(refusal)).ok()?;
+        match &envelope.event {
+            ServerEvent::Welcome { session, .. } => self.welcomed(session),
+            ServerEvent::Accepted { input, .. } => self.outbox.settle(*input),
+            ServerEvent::Message(message) => {
+                let (_, cursor) = self.joined.as_mut().filter(|(_, cursor)| *cursor < message.seq)?;
+                *cursor = message.seq;
+            }
+            ServerEvent::StatusChanged { status } => self.joined.as_mut()?.0.status = *status,
+            ServerEvent::Error(Refusal { code, input: Some(_), .. }) if may_pass(*code) => {
+                self.retry_at.get_or_insert_with(|| Instant::now() + RETRY_DELAY);
+                return None;
+            }
+            ServerEvent::Error(Refusal { input: Some(input), .. }) => {
+                self.outbox.settle(*input);
+                self.unhandled.retain(|(id, _)| id != input);
+            }
+            ServerEvent::Error(_)
+            | ServerEvent::Handled { .. }
+            | ServerEvent::Token { .. }
+            | ServerEvent::ReplyCut { .. } => {}
+        }
+        self.send_waiting();
+        Some(envelope)
+    }
+
+    /// Call it every second or so. `may_move` is false in the middle of an exchange.
+    pub fn tick(&mut self, may_move: bool) {
+        let now = Instant::now();
+        if self.retry_at.take_if(|at| *at <= now).is_some() {
+            self.outbox.rewind();
+            self.send_waiting();
+        }
+        if self.is_linked() {
+            for _ in self.unhandled.extract_if(.., |(_, deadline)| deadline.is_some_and(|at| at <= now)) {
+                self.reporter.status(Status::Trouble(
+                    "the link was lost before the Core had finished with an instruction; \
+                     `jarvis sessions show` tells what became of it"
+                        .to_owned(),
+                ));
+            }
+        }
+        let rested = self.moved_at.is_none_or(|at| now >= at + MOVE_AGAIN_AFTER);
+        if may_move && rested && self.is_linked() && self.is_settled() && self.day_is_over() {
+            (self.joined, self.moved_at) = (None, Some(now));
+            self.dial();
+        }
+    }
+
+    fn follows_the_day(&self) -> bool {
+        matches!(self.hello.join, Join::Latest(SessionType::Background) | Join::New(SessionType::Background))
+    }
+
+    fn day_is_over(&self) -> bool {
+        let now = ZonedDateTime::now();
+        let is_over = |session: &Session| {
+            session.status == SessionStatus::Ended
+                || session.created_at.to_zoned_datetime(now.time_zone().clone()).date() < now.date()
+        };
+        self.follows_the_day() && self.joined.as_ref().is_some_and(|(session, _)| is_over(session))
+    }
+
+    fn welcomed(&mut self, session: &Session) {
+        self.is_new_to_session = self.joined.is_none();
+        let cursor = self.joined.take().map_or(session.last_seq, |(_, cursor)| cursor);
+        self.joined = Some((session.clone(), cursor));
+        (self.welcomed_at, self.retry_at, self.outage_reported) = (Some(Instant::now()), None, false);
+        for (_, deadline) in self.unhandled.iter_mut().filter(|(id, _)| !self.outbox.holds(*id)) {
+            *deadline = Some(Instant::now() + LOST_HANDLED_PATIENCE);
+        }
+        self.reporter.status(Status::Joined(session.clone()));
+    }
+
+    fn link_ended(&mut self, refusal: Refusal) {
+        if self.welcomed_at.take().is_some_and(|since| since.elapsed() >= HEALTHY_LINK) {
+            self.failures = 0;
+        }
+        self.failures = self.failures.saturating_add(1);
+        let session_is_gone = matches!(refusal.code, ErrorCode::NotFound | ErrorCode::SessionEnded);
+        if session_is_gone && self.follows_the_day() {
+            self.joined = None;
+        } else if !may_pass(refusal.code) {
+            self.carrier = None;
+            return self.reporter.send(BridgeEvent::Failed(refusal));
+        }
+        if !std::mem::replace(&mut self.outage_reported, true) {
+            self.reporter.status(Status::Unlinked { cause: refusal.message });
+        }
+        self.dial();
+    }
+
+    fn send_waiting(&mut self) {
+        if let (Some((sender, _)), Some(_), None) = (&self.carrier, self.welcomed_at, self.retry_at) {
+            while let Some(event) = self.outbox.next_to_send() {
+                let _ = sender.send(event);
+            }
+        }
+    }
+}
+
+fn may_pass(code: ErrorCode) -> bool {
+    matches!(code, ErrorCode::Unavailable | ErrorCode::TooMany)
+}
+
+/// Moves events both ways until the link ends. Neither direction waits for the other.
+async fn carry(
+    Link { to_core, mut from_core }: Link,
+    mut outgoing: mpsc::UnboundedReceiver<ClientEvent>,
+    received: impl Fn(Envelope<ServerEvent>),
+) -> Refusal {
+    let _sending = AbortOnDropHandle::new(tokio::spawn(async move {
+        while let Some(event) = outgoing.recv().await
+            && to_core.send(event).await.is_ok()
+        {}
+    }));
+    while let Some(envelope) = from_core.recv().await {
+        received(envelope);
+    }
+    Refusal::new(ErrorCode::Unavailable, "the link was closed")
+}

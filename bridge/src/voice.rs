@@ -1,0 +1,185 @@
+//! Speaks clauses in order. One thread synthesises while another plays.
+
+use std::{
+    sync::{
+        Arc, Mutex, PoisonError,
+        atomic::Ordering,
+        mpsc::{self, Receiver, RecvTimeoutError, Sender, SyncSender},
+    },
+    thread,
+    time::{Duration, Instant},
+};
+
+use jarvis_audio::{
+    DeviceError, DeviceKind, Playback, Resampler, TextToSpeech, Timeline, WavFile, speakable,
+};
+use jarvis_supervisor::Address;
+use ractor::{Actor, ActorProcessingErr, ActorRef};
+
+use crate::{
+    Status, bridge,
+    events::{DeviceStatus, Reporter},
+    replies::Clause,
+    threads::Threads,
+};
+
+/// The speaker is closed between replies, so that each goes to whichever device is then the default.
+const CLOSE_AFTER: Duration = Duration::from_secs(2);
+/// How long a clause waits for a speaker that was working a moment ago.
+const SPEAKER_PATIENCE: Duration = Duration::from_secs(15);
+const REOPEN_EVERY: Duration = Duration::from_millis(250);
+
+pub(crate) enum Msg {
+    Say(Clause),
+}
+
+#[derive(Clone)]
+pub(crate) struct Arguments {
+    pub text_to_speech: Arc<dyn TextToSpeech>,
+    pub outlet: Outlet,
+    pub bridge: Address<bridge::Msg>,
+    pub reporter: Reporter,
+    pub threads: Threads,
+}
+
+/// Both threads end when this is dropped.
+type State = Sender<Clause>;
+
+#[derive(Clone)]
+pub(crate) enum Outlet {
+    Speaker(Timeline),
+    Wav(Arc<Mutex<WavFile>>),
+}
+
+type Synthesised = (Clause, Vec<f32>);
+
+pub(crate) struct Voice;
+
+impl Actor for Voice {
+    type Msg = Msg;
+    type State = State;
+    type Arguments = Arguments;
+
+    async fn pre_start(
+        &self,
+        myself: ActorRef<Msg>,
+        arguments: Arguments,
+    ) -> Result<State, ActorProcessingErr> {
+        let (sender, clauses) = mpsc::channel();
+        let (ready, synthesised) = mpsc::sync_channel(1);
+        let (threads, for_synthesis) = (arguments.threads.clone(), arguments.clone());
+        threads.spawn("synthesis", Some(myself.get_cell()), move || {
+            synthesise(&for_synthesis, clauses, ready)
+        })?;
+        threads.spawn("playback", Some(myself.get_cell()), move || match &arguments.outlet {
+            Outlet::Speaker(timeline) => Speaker::new(&arguments, *timeline).run(synthesised),
+            Outlet::Wav(file) => write(file, synthesised, &arguments.reporter),
+        })?;
+        Ok(sender)
+    }
+
+    async fn handle(
+        &self,
+        _: ActorRef<Msg>,
+        Msg::Say(clause): Msg,
+        state: &mut State,
+    ) -> Result<(), ActorProcessingErr> {
+        state.send(clause).map_err(|_| "the synthesis thread has ended".into())
+    }
+}
+
+fn synthesise(arguments: &Arguments, clauses: Receiver<Clause>, ready: SyncSender<Synthesised>) {
+    for clause in clauses.into_iter().filter(|clause| !clause.is_hushed()) {
+        match arguments.text_to_speech.synthesize(&clause.text) {
+            Ok(samples) => drop(ready.send((clause, samples))),
+            Err(error) => give_up(&clause, &error, &arguments.reporter),
+        }
+    }
+}
+
+fn write(file: &Mutex<WavFile>, synthesised: Receiver<Synthesised>, reporter: &Reporter) {
+    for (clause, samples) in synthesised.into_iter().filter(|(clause, _)| !clause.is_hushed()) {
+        match file.lock().unwrap_or_else(PoisonError::into_inner).append(&samples) {
+            Ok(()) => clause.spoken(1.0),
+            Err(error) => give_up(&clause, &error, reporter),
+        }
+    }
+}
+
+/// The rest of the reply would fail in the same way, and make no sense without this part.
+fn give_up(clause: &Clause, error: &anyhow::Error, reporter: &Reporter) {
+    clause.speech.progress.hush.store(true, Ordering::Relaxed);
+    reporter.status(Status::Trouble(format!("a reply was not spoken: {error:#}")));
+}
+
+struct Speaker<'a> {
+    arguments: &'a Arguments,
+    timeline: Timeline,
+    playback: Option<Playback>,
+    status: DeviceStatus,
+}
+
+impl<'a> Speaker<'a> {
+    fn new(arguments: &'a Arguments, timeline: Timeline) -> Self {
+        Self { arguments, timeline, playback: None, status: DeviceStatus::new(arguments.reporter.clone()) }
+    }
+
+    fn run(mut self, synthesised: Receiver<Synthesised>) {
+        self.open();
+        loop {
+            match synthesised.recv_timeout(CLOSE_AFTER) {
+                Ok((clause, samples)) => self.say(&clause, &samples),
+                Err(RecvTimeoutError::Timeout) if self.status.is_working() => self.playback = None,
+                Err(RecvTimeoutError::Timeout) => self.open(),
+                Err(RecvTimeoutError::Disconnected) => return self.playback.iter().for_each(Playback::drain),
+            }
+        }
+    }
+
+    fn open(&mut self) {
+        self.playback = Playback::open().map_err(|error| self.status.failed(error)).ok();
+        if let Some(playback) = &self.playback {
+            self.status.ready(DeviceKind::Speaker, &playback.info().name);
+        }
+    }
+
+    /// A clause that the device drops half-way is said again from its start.
+    fn say(&mut self, clause: &Clause, samples: &[f32]) {
+        let patience = if self.status.is_working() { SPEAKER_PATIENCE } else { Duration::ZERO };
+        let mut failing_since = None;
+        while !samples.is_empty() && !clause.is_hushed() {
+            if self.playback.is_none() {
+                self.open();
+            }
+            if let Some(mut playback) = self.playback.take() {
+                match self.play(&mut playback, clause, samples) {
+                    Ok(()) => return self.playback = Some(playback),
+                    Err(error) => self.status.failed(error),
+                }
+            }
+            if failing_since.get_or_insert_with(Instant::now).elapsed() >= patience {
+                return clause.speech.progress.hush.store(true, Ordering::Relaxed);
+            }
+            thread::sleep(REOPEN_EVERY);
+        }
+    }
+
+    fn play(&self, playback: &mut Playback, clause: &Clause, samples: &[f32]) -> Result<(), DeviceError> {
+        let Arguments { text_to_speech, bridge, .. } = self.arguments;
+        let rate = playback.info().sample_rate;
+        let samples =
+            Resampler::convert(samples, text_to_speech.sample_rate(), rate).map_err(|error| DeviceError {
+                kind: DeviceKind::Speaker,
+                cause: error.to_string(),
+                remedy: "choose another output in the system's sound settings",
+            })?;
+        let start = self.timeline.now() + playback.latency();
+        let end = start + Duration::from_secs_f64(samples.len() as f64 / f64::from(rate));
+        bridge.send(bridge::Msg::ClauseStarted(speakable(&clause.text), start..end));
+        let played = playback.play(&samples, &clause.speech.progress.hush, |taken| {
+            clause.spoken(taken as f64 / samples.len() as f64);
+        });
+        bridge.send(bridge::Msg::ClauseEnded(self.timeline.now() + playback.latency()));
+        played
+    }
+}

@@ -1,0 +1,8 @@
+//! The Bridge with real models and virtual devices, against a scripted Core.
+
+mod devices;
+mod echo;
+mod files;
+mod link;
+mod scene;
+mod scripted_core;

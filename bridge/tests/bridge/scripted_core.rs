@@ -1,0 +1,141 @@
+//! A Core whose every move is made by the test.
+
+use std::{sync::Arc, time::Duration};
+
+use jarvis_client::{Dialer, Link};
+use jarvis_protocol::*;
+use tokio::sync::mpsc;
+
+/// Only a test that fails waits this long.
+const DEADLINE: Duration = Duration::from_secs(180);
+
+pub async fn within_deadline<T>(what: &str, next: impl Future<Output = Option<T>>) -> T {
+    let next = tokio::time::timeout(DEADLINE, next).await.ok().flatten();
+    next.unwrap_or_else(|| panic!("waited in vain for {what}"))
+}
+
+type Ends = (mpsc::Receiver<ClientEvent>, mpsc::Sender<Envelope<ServerEvent>>);
+
+pub struct ScriptedCore {
+    pub session: Session,
+    pub question: Option<Box<Message>>,
+    dials: mpsc::UnboundedReceiver<(Hello, Ends)>,
+    link: Option<Ends>,
+}
+
+pub fn session(kind: SessionType) -> Session {
+    Session {
+        id: SessionId::generate(),
+        workspace: WorkspaceId::generate(),
+        user: UserId::generate(),
+        kind,
+        status: SessionStatus::Active,
+        last_seq: 0,
+        created_at: Timestamp::now(),
+        updated_at: Timestamp::now(),
+    }
+}
+
+impl ScriptedCore {
+    pub fn new(kind: SessionType) -> (Self, Dialer) {
+        let (dialled, dials) = mpsc::unbounded_channel();
+        let dialer: Dialer = Arc::new(move |hello| {
+            let ((to_core, from_bridge), (to_bridge, from_core)) = (mpsc::channel(64), mpsc::channel(1024));
+            let _ = dialled.send((hello, (from_bridge, to_bridge)));
+            Box::pin(async { Ok(Link { to_core, from_core }) })
+        });
+        (Self { session: session(kind), question: None, dials, link: None }, dialer)
+    }
+
+    pub async fn welcome(&mut self) -> Hello {
+        let (hello, link) = within_deadline("the Bridge to dial", self.dials.recv()).await;
+        hello.validate().unwrap();
+        self.link = Some(link);
+        self.send(ServerEvent::Welcome { session: self.session.clone(), question: self.question.clone() });
+        hello
+    }
+
+    pub fn hang_up(&mut self) {
+        self.link = None;
+    }
+
+    pub fn send(&self, event: ServerEvent) {
+        let envelope = Envelope {
+            event,
+            session: Some(self.session.id),
+            connection: None,
+            user: None,
+            time: Timestamp::now(),
+        };
+        self.link.as_ref().unwrap().1.try_send(envelope).unwrap();
+    }
+
+    pub async fn next(&mut self) -> ClientEvent {
+        let event = within_deadline("an event from the Bridge", self.link.as_mut().unwrap().0.recv()).await;
+        event.validate().unwrap();
+        event
+    }
+
+    /// What the Bridge has sent and the test has not taken.
+    pub fn leftover(&mut self) -> Option<ClientEvent> {
+        self.link.as_mut().unwrap().0.try_recv().ok()
+    }
+
+    pub async fn unacknowledged_input(&mut self) -> Input {
+        match self.next().await {
+            ClientEvent::Input(input) => input,
+            other => panic!("expected an input, not {other:?}"),
+        }
+    }
+
+    /// Accepts the next event, which must be an input of this level that holds these words.
+    pub async fn expect(&mut self, level: Level, words: &str) -> Input {
+        let input = self.unacknowledged_input().await;
+        assert!(
+            input.level == level && input.text.to_lowercase().contains(words),
+            "expected {level} {words:?}, not {input:?}"
+        );
+        self.session.last_seq += 1;
+        self.send(ServerEvent::Accepted { input: input.id, seq: self.session.last_seq });
+        input
+    }
+
+    /// Commits a spoken reply, without sending it.
+    pub fn commit(&mut self, id: MessageId, text: &str) -> Box<Message> {
+        self.session.last_seq += 1;
+        Box::new(Message {
+            id,
+            session: self.session.id,
+            seq: self.session.last_seq,
+            role: Role::Assistant,
+            level: Level::Conversation,
+            text: text.to_owned(),
+            connector_type: "core".to_owned(),
+            link_type: LinkType::Voice,
+            speaker: None,
+            author: None,
+            audience: Audience::Session,
+            capture: None,
+            tool_calls: Vec::new(),
+            tool_results: Vec::new(),
+            time: Timestamp::now(),
+        })
+    }
+
+    pub fn stream(&self, reply: MessageId, text: &str) {
+        for word in text.split_inclusive(' ') {
+            self.send(ServerEvent::Token { reply, text: word.to_owned(), link_type: LinkType::Voice });
+        }
+    }
+
+    pub fn reply(&mut self, text: &str) -> MessageId {
+        let id = MessageId::generate();
+        let message = self.commit(id, text);
+        self.send(ServerEvent::Message(message));
+        id
+    }
+
+    pub fn handled(&self, input: &Input) {
+        self.send(ServerEvent::Handled { input: input.id, outcome: Outcome::Completed });
+    }
+}

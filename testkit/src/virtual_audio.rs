@@ -1,0 +1,210 @@
+//! A private PulseAudio server whose microphone and speaker are null sinks.
+
+use std::{
+    ffi::OsString,
+    fs::{self, File},
+    path::{Path, PathBuf},
+    process::{Child, Command, Stdio},
+    thread,
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context, Result, ensure};
+use nix::{
+    sys::signal::{Signal, kill},
+    unistd::Pid,
+};
+use tempfile::TempDir;
+
+use crate::skip;
+
+/// The two differ in rate and format, and neither has those of the models. `norewinds` keeps an
+/// idle sink from working two seconds ahead.
+const MICROPHONE: &str = "module-null-sink sink_name=mic rate=44100 channels=2 format=s16le norewinds=1";
+const SPEAKER: &str = "module-null-sink sink_name=speaker rate=48000 channels=2 format=float32le norewinds=1";
+const START_DEADLINE: Duration = Duration::from_secs(60);
+/// Tells a test that it is the copy which `in_own_process` started.
+const FOLDER_VARIABLE: &str = "JARVIS_TEST_AUDIO_FOLDER";
+
+pub struct VirtualAudio {
+    server: Option<Running>,
+    folder: PathBuf,
+    _temporary: Option<TempDir>,
+}
+
+/// A program that is stopped when this is dropped.
+struct Running(Child);
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        if let Ok(None) = self.0.try_wait() {
+            // Not SIGKILL: the server must remove its socket, and a recorder finish its file.
+            let _ = kill(Pid::from_raw(self.0.id() as i32), Signal::SIGTERM);
+            let _ = self.0.wait();
+        }
+    }
+}
+
+/// The file is complete once this is dropped.
+pub struct Recording(#[expect(dead_code, reason = "held for its Drop")] Running);
+
+impl VirtualAudio {
+    /// Reports a skip where Jarvis does not use PulseAudio.
+    pub fn is_supported() -> bool {
+        let supported = cfg!(target_os = "linux");
+        if !supported {
+            skip("virtual audio devices need PulseAudio, on Linux");
+        }
+        supported
+    }
+
+    /// For a child process, which is given `env()`.
+    pub fn start() -> Result<Self> {
+        let temporary = tempfile::tempdir()?;
+        Self::start_in(temporary.path().to_owned(), Some(temporary))
+    }
+
+    /// For a test that opens the devices itself. cpal finds the server through the environment, so
+    /// this runs the calling test again in a process of its own, where it returns the server. In
+    /// the first process it returns `None`, once that run has passed.
+    pub fn in_own_process() -> Result<Option<Self>> {
+        if let Some(folder) = std::env::var_os(FOLDER_VARIABLE) {
+            return Self::start_in(folder.into(), None).map(Some);
+        }
+        if !Self::is_supported() {
+            return Ok(None);
+        }
+        let folder = tempfile::tempdir()?;
+        let output = Command::new(std::env::current_exe()?)
+            .args(["--exact", thread::current().name().context("call this on the test's own thread")?])
+            .envs(env(folder.path()))
+            .env(FOLDER_VARIABLE, folder.path())
+            .output()?;
+        let [report, errors] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+        ensure!(output.status.success() && report.contains(" 1 passed"), "{report}{errors}");
+        Ok(None)
+    }
+
+    fn start_in(folder: PathBuf, _temporary: Option<TempDir>) -> Result<Self> {
+        fs::create_dir_all(folder.join("pulse"))?;
+        // The socket comes last, so that no client sees half a server.
+        let script = format!(
+            "load-module {MICROPHONE}\nload-module {SPEAKER}\n\
+             set-default-sink speaker\nset-default-source mic.monitor\n\
+             load-module module-native-protocol-unix auth-anonymous=1\n"
+        );
+        fs::write(folder.join("server.pa"), script)?;
+        let mut audio = Self { server: None, folder, _temporary };
+        audio.start_server()?;
+        Ok(audio)
+    }
+
+    /// The variables that make a process use this server and no other.
+    pub fn env(&self) -> Vec<(&'static str, OsString)> {
+        env(&self.folder)
+    }
+
+    /// Returns when the file has been played.
+    pub fn play_into_microphone(&self, wav: &Path) -> Result<()> {
+        run(self.command("paplay").arg("--device=mic").arg(wav)).map(drop)
+    }
+
+    /// As a call would, so that it is heard on loopback only. Returns when the file has been played.
+    pub fn play_through_speaker(&self, wav: &Path) -> Result<()> {
+        run(self.command("paplay").arg("--device=speaker").arg(wav)).map(drop)
+    }
+
+    /// Records a WAV file: mono, 16 bits, 16 kHz. Returns once the recording has begun.
+    pub fn record_speaker(&self, wav: &Path) -> Result<Recording> {
+        let options = "--device=speaker.monitor --file-format=wav --format=s16le --rate=16000 --channels=1";
+        let mut recorder = self.command("parecord");
+        let recorder = Running(recorder.args(options.split(' ')).arg("--latency-msec=50").arg(wav).spawn()?);
+        wait_until("parecord to start", || Ok(fs::metadata(wav).is_ok_and(|file| file.len() > 1024)))?;
+        Ok(Recording(recorder))
+    }
+
+    /// From now on the microphone hears the speaker, as in a room with no headphones.
+    pub fn echo_speaker_into_microphone(&self) -> Result<()> {
+        self.pactl(
+            "load-module module-loopback source=speaker.monitor sink=mic latency_msec=150 adjust_time=0",
+        )
+        .map(drop)
+    }
+
+    pub fn unplug_microphone(&self) -> Result<()> {
+        let modules = self.pactl("list short modules")?;
+        let line = modules.lines().find(|line| line.contains("sink_name=mic"));
+        let index = line.and_then(|line| line.split('\t').next()).context("it is already unplugged")?;
+        self.pactl(&format!("unload-module {index}")).map(drop)
+    }
+
+    pub fn plug_microphone(&self) -> Result<()> {
+        self.pactl(&format!("load-module {MICROPHONE}"))?;
+        self.pactl("set-default-source mic.monitor").map(drop)
+    }
+
+    pub fn stop_server(&mut self) {
+        self.server = None;
+    }
+
+    /// Starts the server, or restarts it if it is running.
+    pub fn start_server(&mut self) -> Result<()> {
+        self.stop_server();
+        let log = self.folder.join("server.log");
+        let options = "-n --daemonize=no --exit-idle-time=-1 --use-pid-file=no --disable-shm --realtime=no";
+        let server = self
+            .command("pulseaudio")
+            .args(options.split(' '))
+            .arg("--file")
+            .arg(self.folder.join("server.pa"))
+            .stdout(Stdio::null())
+            .stderr(File::create(&log)?)
+            .spawn()
+            .context("cannot run pulseaudio; install pulseaudio and pulseaudio-utils")?;
+        let mut server = Running(server);
+        wait_until("pulseaudio to start", || {
+            ensure!(server.0.try_wait()?.is_none(), "pulseaudio stopped: {}", fs::read_to_string(&log)?);
+            Ok(self.pactl("info").is_ok())
+        })?;
+        self.server = Some(server);
+        Ok(())
+    }
+
+    fn pactl(&self, arguments: &str) -> Result<String> {
+        run(self.command("pactl").args(arguments.split(' ')))
+    }
+
+    fn command(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        command.envs(self.env()).env("HOME", &self.folder).env("XDG_CONFIG_HOME", &self.folder);
+        command.env_remove("DBUS_SESSION_BUS_ADDRESS").env_remove("DISPLAY").stdin(Stdio::null());
+        command
+    }
+}
+
+fn env(folder: &Path) -> Vec<(&'static str, OsString)> {
+    let mut server = OsString::from("unix:");
+    server.push(folder.join("pulse/native"));
+    vec![
+        ("PULSE_SERVER", server),
+        ("PULSE_RUNTIME_PATH", folder.join("pulse").into()),
+        ("XDG_RUNTIME_DIR", folder.into()),
+    ]
+}
+
+fn run(command: &mut Command) -> Result<String> {
+    let program = command.get_program().display().to_string();
+    let output =
+        command.output().with_context(|| format!("cannot run {program}; install pulseaudio-utils"))?;
+    ensure!(output.status.success(), "{program} failed: {}", String::from_utf8_lossy(&output.stderr));
+    Ok(String::from_utf8(output.stdout)?)
+}
+
+fn wait_until(what: &str, mut ready: impl FnMut() -> Result<bool>) -> Result<()> {
+    let started = Instant::now();
+    while !ready()? {
+        ensure!(started.elapsed() < START_DEADLINE, "waited {START_DEADLINE:?} for {what}");
+        thread::sleep(Duration::from_millis(50));
+    }
+    Ok(())
+}
