@@ -5,8 +5,7 @@
 use std::{
     cmp::Reverse,
     fs::{self, File},
-    hash::{DefaultHasher, Hash, Hasher},
-    io::Read,
+    io::{self, Read},
     path::{Path, PathBuf},
     time::SystemTime,
 };
@@ -32,15 +31,15 @@ impl Warmed {
 
     /// Also marks the prompt as still wanted.
     pub fn holds(&self, prompt: &[LlamaToken]) -> bool {
-        let file = self.file_for(prompt);
-        let _ = File::open(&file).and_then(|file| file.set_modified(SystemTime::now()));
-        self.tokens_in(&file).is_some_and(|tokens| tokens == prompt)
+        let Some((file, _)) = self.prompts().find(|(_, tokens)| tokens == prompt) else { return false };
+        let _ = File::open(file).and_then(|file| file.set_modified(SystemTime::now()));
+        true
     }
 
     /// The file that shares the longest start with `prompt`, if that is more than `length` tokens.
     pub fn sharing_more_than(&self, length: usize, prompt: &[LlamaToken]) -> Option<PathBuf> {
-        (self.files().filter(|file| file.extension().is_some_and(|extension| extension == EXTENSION)))
-            .filter_map(|file| Some((shared(&self.tokens_in(&file)?, prompt), file)))
+        self.prompts()
+            .map(|(file, tokens)| (shared(&tokens, prompt), file))
             .filter(|(shared, _)| *shared > length)
             .max()
             .map(|(_, file)| file)
@@ -48,16 +47,22 @@ impl Warmed {
 
     /// A file that is damaged, or from another version of llama.cpp, is deleted.
     pub fn load(&self, file: &Path, context: &mut LlamaContext, sequence: i32) -> Option<Vec<LlamaToken>> {
-        let loaded = context.state_seq_load_file(file, sequence, self.context_tokens);
-        loaded.inspect_err(|_| drop(fs::remove_file(file))).ok().map(|(tokens, _)| tokens)
+        // llama.cpp aborts on a short file, and would believe an altered one.
+        let intact = self.name_for(file).is_ok_and(|name| name == file);
+        let loaded =
+            intact.then(|| context.state_seq_load_file(file, sequence, self.context_tokens).ok()).flatten();
+        if loaded.is_none() {
+            let _ = fs::remove_file(file);
+        }
+        loaded.map(|(tokens, _)| tokens)
     }
 
     pub fn save(&self, context: &LlamaContext, sequence: i32, tokens: &[LlamaToken]) -> Result<()> {
         fs::create_dir_all(&self.folder)?;
         let partial = tempfile::NamedTempFile::new_in(&self.folder)?;
         context.state_seq_save_file(partial.path(), sequence, tokens)?;
-        partial.as_file().sync_all()?;
-        partial.persist(self.file_for(tokens))?;
+        let name = self.name_for(partial.path())?;
+        partial.persist(name)?;
 
         let mut files = Vec::from_iter(self.files());
         files.sort_by_cached_key(|file| {
@@ -70,10 +75,15 @@ impl Warmed {
         fs::read_dir(&self.folder).into_iter().flatten().flatten().map(|entry| entry.path())
     }
 
-    fn file_for(&self, tokens: &[LlamaToken]) -> PathBuf {
-        let mut hasher = DefaultHasher::new();
-        tokens.hash(&mut hasher);
-        self.folder.join(format!("{:016x}.{EXTENSION}", hasher.finish()))
+    fn prompts(&self) -> impl Iterator<Item = (PathBuf, Vec<LlamaToken>)> {
+        let whole =
+            self.files().filter(|file| file.extension().is_some_and(|extension| extension == EXTENSION));
+        whole.filter_map(|file| self.tokens_in(&file).map(|tokens| (file, tokens)))
+    }
+
+    /// A file is named by its checksum.
+    fn name_for(&self, file: &Path) -> io::Result<PathBuf> {
+        Ok(self.folder.join(format!("{:08x}.{EXTENSION}", crc32fast::hash(&fs::read(file)?))))
     }
 
     /// llama.cpp starts the file with 32-bit words: a magic number, a version, a count, and the tokens.

@@ -112,7 +112,7 @@ impl LocalModel {
         let process = self.ensure_started(&mut worker).await?;
         let _running = process.start(Job { id, request, warm: tokens.is_none() });
         let mut reply = String::new();
-        let cause = loop {
+        loop {
             match timeout(self.timeout, process.next_report()).await {
                 Ok(Some(Report::Wrote(job, text))) if job == id => {
                     reply.push_str(&text);
@@ -125,7 +125,7 @@ impl LocalModel {
                 }
                 // Progress, or the last words of a cancelled job.
                 Ok(Some(_)) => {}
-                Ok(None) => break worker.give_up().expect("it was running").cause_of_death().await,
+                Ok(None) => return Err(worker.give_up().expect("it was running").cause_of_death().await),
                 Err(_) => {
                     worker.give_up();
                     return Err(ModelError::Failed(format!(
@@ -135,11 +135,7 @@ impl LocalModel {
                     )));
                 }
             }
-        };
-        Err(ModelError::Failed(format!(
-            "The language model's process stopped ({cause}); try again, and if it keeps stopping, free some \
-             memory or choose a smaller model."
-        )))
+        }
     }
 
     async fn ensure_started<'a>(&self, worker: &'a mut Worker) -> Result<&'a mut Process, ModelError> {

@@ -20,7 +20,7 @@ use tokio::{
 };
 
 use super::{
-    program,
+    ModelError, program,
     wire::{Job, JobId, Order, Report, Setup},
 };
 
@@ -75,13 +75,21 @@ impl Process {
         self.reports.recv().await
     }
 
-    pub async fn cause_of_death(mut self) -> String {
+    pub async fn cause_of_death(mut self) -> ModelError {
         let ended = async { (self.child.wait().await, (&mut self.last_words).await) };
-        match timeout(Duration::from_secs(5), ended).await {
+        let cause = match timeout(Duration::from_secs(5), ended).await {
             Ok((Ok(status), Ok(words))) if words.is_empty() => status.to_string(),
+            // The worker gave up by itself, and its words hold the remedy.
+            Ok((Ok(status), Ok(words))) if status.code() == Some(1) => {
+                return ModelError::Failed(format!("The language model cannot be used: {words}."));
+            }
             Ok((Ok(status), Ok(words))) => format!("{status}; {words}"),
             _ => "it closed its output".into(),
-        }
+        };
+        ModelError::Failed(format!(
+            "The language model's process stopped ({cause}); try again, and if it keeps stopping, free some \
+             memory or choose a smaller model."
+        ))
     }
 }
 

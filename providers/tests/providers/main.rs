@@ -1,1 +1,4 @@
+mod fetching;
 mod real_models;
+mod served;
+mod stand_in;

@@ -9,11 +9,9 @@ async fn the_default_hearing_and_speaking_models_are_fetched() {
     models.onnx_environment().await.expect("a process shares one environment");
     assert!(models.wake_front_end().await.unwrap().join("melspectrogram.onnx").is_file());
     assert!(models.embedding().await.unwrap().join("tokenizer.json").is_file());
-    for voice in ["en_US-ljspeech-medium", "en_US-john-medium", "en_GB-cori-high"] {
-        assert!(models.voice(voice).await.unwrap().with_added_extension("json").is_file());
-    }
-    for name in ["openai/whisper-base", "openai/whisper-tiny"] {
-        let whisper = models.whisper(name).await.unwrap();
-        assert_eq!(models.presence(Wanted::Whisper(name)), Presence::Ready(whisper));
-    }
+    assert!(models.voice("en_US-ljspeech-medium").await.unwrap().with_added_extension("json").is_file());
+    let whisper = models.whisper("openai/whisper-base").await.unwrap();
+    assert_eq!(models.presence(Wanted::Whisper("openai/whisper-base")), Presence::Ready(whisper.clone()));
+    let left = whisper.parent().unwrap().read_dir().unwrap().count();
+    assert_eq!(left, 2, "the model and its manifest, without the safetensors");
 }

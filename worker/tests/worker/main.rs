@@ -1,4 +1,9 @@
 //! The real worker, with the smallest real model.
 
+mod conversion;
+mod faults;
+mod ollama;
+mod prefixes;
+mod replies;
 mod speed;
 mod support;
