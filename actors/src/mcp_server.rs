@@ -168,7 +168,7 @@ impl McpServers {
     ) -> ToolResult {
         let not_sent = |error: String| ToolResult::NotSent { error };
         let Some((address, availability)) = self.servers.get(server) else {
-            return not_sent(format!("no MCP server is named `{server}`; see `jarvis mcp list`"));
+            return not_sent(format!("the MCP server `{server}` is not in use; `jarvis mcp list` says why"));
         };
         let mut watching = availability.subscribe();
         let started = async {

@@ -2,6 +2,7 @@
 
 mod clips;
 mod hearing;
+mod tickets;
 mod train_wake;
 
 use std::process::ExitCode;
@@ -14,6 +15,8 @@ use tracing_subscriber::EnvFilter;
 enum Command {
     /// Wake word recall, false wakes, word errors and speed, on real recordings.
     Hearing(hearing::Options),
+    /// Whether synthesised meetings end in the right ticket.
+    Tickets(tickets::Options),
     /// Trains the wake word classifier and writes its weights.
     TrainWake(train_wake::Options),
 }
@@ -26,6 +29,7 @@ async fn main() -> ExitCode {
         .init();
     let figures = match Command::parse() {
         Command::Hearing(options) => hearing::run(options).await,
+        Command::Tickets(options) => tickets::run(options).await,
         Command::TrainWake(options) => train_wake::run(options).await,
     };
     match figures {

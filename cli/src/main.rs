@@ -1,1 +1,53 @@
-fn main() {}
+//! The `jarvis` command: wiring and commands, with no logic of its own.
+
+mod commands;
+mod context;
+mod host;
+mod printer;
+mod settings;
+mod terminal;
+mod voice;
+
+use std::{io::IsTerminal, process::ExitCode};
+
+use clap::Parser;
+use tracing_subscriber::EnvFilter;
+
+use crate::{commands::Command, context::Context};
+
+/// An always-on, voice-first assistant for people who build software.
+///
+/// Data and settings (jarvis.toml) live in JARVIS_HOME, by default this platform's data folder.
+#[derive(Parser)]
+#[command(name = "jarvis", version)]
+struct Arguments {
+    /// Print JSON lines, and nothing else, on standard output
+    #[arg(long, global = true)]
+    json: bool,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[tokio::main]
+async fn main() -> ExitCode {
+    let Arguments { json, command } = Arguments::parse();
+    let filter = EnvFilter::try_from_env("JARVIS_LOG").unwrap_or_else(|_| EnvFilter::new("off,jarvis=warn"));
+    let log =
+        tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).with_target(false);
+    log.with_ansi(std::io::stderr().is_terminal()).init();
+    match async { command.run(Context::locate(json)?).await }.await {
+        Ok(()) => ExitCode::SUCCESS,
+        // The reader, such as `head`, has all that it wants.
+        Err(error)
+            if error
+                .downcast_ref::<std::io::Error>()
+                .is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe) =>
+        {
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}

@@ -17,7 +17,7 @@ mod settings;
 mod state;
 mod text;
 
-pub use agents::warm_up_prompts;
+pub use agents::{TOOLS, warm_up_prompts};
 pub use context::{ContextRequest, DEFAULT_TOOLS_SERVER, Line, SessionContext};
 pub use event::{Decision, Effect, Event, Observation, Work, WorkId};
 pub use judgement::{Embedding, Judgement, example_texts};

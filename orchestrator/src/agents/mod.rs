@@ -47,3 +47,6 @@ pub fn warm_up_prompts(settings: &Settings) -> Vec<ModelRequest> {
         routing::routing_prompt(""),
     ]
 }
+
+/// The tools that Agents call, and so those that a policy can name.
+pub const TOOLS: [&str; 4] = [jira::CREATE, jira::SEARCH, jira::UPDATE, crate::context::GET_SESSION_CONTEXT];

@@ -49,14 +49,15 @@ pub(crate) fn draft_prompt(settings: &Settings, evidence: &[Line]) -> ModelReque
 pub(super) fn draft(script: &mut Script, evidence: &[Line]) -> Flow<Draft> {
     let settings = script.settings;
     script.rely_on(evidence.iter().map(|line| line.entry));
-    let written =
-        match script.generate::<BTreeMap<String, String>>("draft", draft_prompt(settings, evidence))? {
-            Ok(written) => written,
-            Err(cause) => {
-                return script
-                    .fail(format!("I couldn't draft the ticket, so nothing was created. {}", closed(&cause)));
-            }
-        };
+    let written = match script
+        .generate::<BTreeMap<String, String>>("draft", draft_prompt(settings, evidence))?
+    {
+        Ok(written) => written,
+        Err(cause) => {
+            return script
+                .fail(format!("I couldn't draft the ticket, so nothing was created. {}", closed(&cause)));
+        }
+    };
     let said = evidence.iter().map(|line| closed(&line.text)).collect::<Vec<_>>().join(" ");
     let vocabulary: HashSet<String> = stems(&said).into_iter().collect();
     let grounded = |field: &str| {

@@ -18,4 +18,5 @@ pub(crate) use doubt::late_success;
 pub(super) use draft::draft_prompt;
 pub(crate) use picking::Picking;
 pub(super) use search::search;
+pub(super) use tools::{CREATE, SEARCH, UPDATE};
 pub(super) use update::update;

@@ -11,9 +11,9 @@ use crate::{
     text::{closed, one_line, pattern, shortened},
 };
 
-pub(super) const CREATE: &str = "jira_create_issue";
-pub(super) const SEARCH: &str = "jira_search";
-pub(super) const UPDATE: &str = "jira_update_issue";
+pub(crate) const CREATE: &str = "jira_create_issue";
+pub(crate) const SEARCH: &str = "jira_search";
+pub(crate) const UPDATE: &str = "jira_update_issue";
 /// Every ticket of ours carries a label with this start, by which it is found when an answer is lost.
 pub(super) const MARKER_PREFIX: &str = "jarvis-";
 

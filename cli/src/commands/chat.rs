@@ -1,0 +1,69 @@
+//! `jarvis chat`: a typed conversation.
+
+use anyhow::Result;
+use jarvis_protocol::{ClientEvent, Join, SessionId, SessionType};
+
+use crate::{
+    context::Context,
+    host::Host,
+    printer::{Printer, Style},
+    terminal::{Keyboard, Signals, Terminal},
+};
+
+#[derive(clap::Args)]
+pub struct SessionChoice {
+    /// Continue this Session, instead of the latest CHAT one
+    #[arg(long, value_name = "ID")]
+    session: Option<SessionId>,
+    /// Start a new Session
+    #[arg(long, conflicts_with = "session")]
+    new: bool,
+}
+
+impl SessionChoice {
+    pub fn join(&self) -> Join {
+        let chat = if self.new { Join::New(SessionType::Chat) } else { Join::Latest(SessionType::Chat) };
+        self.session.map_or(chat, Join::Session)
+    }
+}
+
+pub async fn run(choice: SessionChoice, context: &Context) -> Result<()> {
+    let host = Host::reach(context, &context.settings()?).await?;
+    let ended = converse(&host, choice.join(), context.json).await;
+    host.stop().await;
+    ended
+}
+
+async fn converse(host: &Host, join: Join, json: bool) -> Result<()> {
+    let (mut terminal, question) =
+        Terminal::join(host.dialer(), join, Printer::new(Style::Replies.unless_json(json))).await?;
+    let (mut keyboard, mut signals) = (Keyboard::open(), Signals::catch()?);
+    if keyboard.is_person {
+        host.warm_up().await;
+        eprintln!("Type to Jarvis. Ctrl-C stops a reply. Also: /pause, /resume, /end, /quit.");
+    }
+    question.into_iter().for_each(|question| eprintln!("Still open: {}", question.text));
+    let mut has_input = true;
+    while has_input || terminal.is_waiting() {
+        if keyboard.is_person && !terminal.is_waiting() {
+            eprint!("> ");
+        }
+        // A piped line waits its turn, since it may answer a question that has not been asked yet.
+        let may_read = has_input && (keyboard.is_person || !terminal.is_waiting());
+        tokio::select! {
+            line = keyboard.line(), if may_read => match line.map(|line| terminal.send_line(&line)) {
+                Some(Ok(())) => {}
+                Some(Err(refusal)) => eprintln!("Refused: {refusal}"),
+                None => has_input = false,
+            },
+            settled = terminal.next() => settled?.note().into_iter().for_each(|note| eprintln!("{note}")),
+            () = signals.next() => {
+                has_input &= keyboard.is_person && terminal.is_waiting();
+                if terminal.is_waiting() {
+                    terminal.send(ClientEvent::Cancel)?;
+                }
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,152 @@
+//! `jarvis doctor`: tries each part, and says what is wrong and how to mend it. It fetches nothing.
+
+use anyhow::{Result, anyhow, bail, ensure};
+use jarvis_audio::{DeviceKind, TextToSpeech, probe};
+use jarvis_mcp::{McpClient, ServerConfig, ServerList};
+use jarvis_protocol::{ModelRequest, PromptMessage, Role, ToolResult};
+use jarvis_providers::{Models, Presence, Wanted};
+use serde_json::json;
+
+use crate::{context::Context, host::running_core, printer, settings::Settings, voice::load_voice};
+
+struct Report {
+    json: bool,
+    problems: usize,
+}
+
+impl Report {
+    /// Returns whether the check passed.
+    fn require(&mut self, check: &str, found: Result<String>) -> Result<bool> {
+        self.problems += usize::from(found.is_err());
+        self.print(check, "problem", found)
+    }
+
+    /// For what Jarvis can run without.
+    fn prefer(&self, check: &str, found: Result<String>) -> Result<bool> {
+        self.print(check, "warning", found)
+    }
+
+    fn print(&self, check: &str, failure: &str, found: Result<String>) -> Result<bool> {
+        let passed = found.is_ok();
+        let (status, detail) =
+            found.map_or_else(|error| (failure, format!("{error:#}")), |detail| ("ok", detail));
+        if self.json {
+            printer::json_line(&json!({ "check": check, "status": status, "detail": detail }))?;
+        } else {
+            printer::line(&format!("{status:<8}{check:<17} {detail}"))?;
+        }
+        Ok(passed)
+    }
+}
+
+pub async fn run(context: &Context) -> Result<()> {
+    let mut report = Report { json: context.json, problems: 0 };
+    match context.settings() {
+        Err(error) => drop(report.require("settings", Err(error))?),
+        Ok(settings) => {
+            report.require("settings", Ok(context.home.join("jarvis.toml").display().to_string()))?;
+            check_core(&mut report, context, &settings).await?;
+            check_models(&mut report, &settings).await?;
+            check_devices(&report, &settings)?;
+            check_mcp(&mut report, context, &settings).await?;
+        }
+    }
+    ensure!(report.problems == 0, "found {} problem(s)", report.problems);
+    Ok(())
+}
+
+async fn check_core(report: &mut Report, context: &Context, settings: &Settings) -> Result<()> {
+    let kind = if settings.database.url.is_some() { "PostgreSQL" } else { "SQLite" };
+    report.require("database", context.open_store(settings).await.map(|_| kind.into()))?;
+    let listen = settings.gateway.listen;
+    let core = match running_core(context).await {
+        Some(address) => Ok(format!("running on {address}")),
+        None => match std::net::TcpListener::bind(listen) {
+            Ok(_) => Ok("not running; `jarvis up` starts it".into()),
+            Err(error) => Err(anyhow!(
+                "`jarvis up` cannot listen on {listen}: {error}; change `listen` under [gateway]"
+            )),
+        },
+    };
+    report.prefer("Core", core).map(drop)
+}
+
+async fn check_models(report: &mut Report, settings: &Settings) -> Result<()> {
+    let models = Models::new()?;
+    let cached = |wanted| match models.presence(wanted) {
+        Presence::Ready(path) => Ok(path.display().to_string()),
+        Presence::Missing => bail!("not fetched yet; run `jarvis setup`"),
+        Presence::Damaged(how) => bail!("{how}; run `jarvis setup` to fetch it again"),
+        Presence::Unusable(cause) => bail!(cause),
+    };
+    let has_runtime = report.require("ONNX Runtime", cached(Wanted::OnnxRuntime))?;
+    report.require("wake word", cached(Wanted::WakeFrontEnd))?;
+    report.require("speech to text", cached(Wanted::Whisper(&settings.hearing.speech_model)))?;
+    report.require("embeddings", cached(Wanted::Embedding))?;
+    let voice = async {
+        let path = cached(Wanted::Voice(&settings.speech.voice))?;
+        if has_runtime {
+            load_voice(&models, &settings.speech.voice).await?.synthesize("Ready.")?;
+        }
+        Ok(path)
+    };
+    report.require("voice", voice.await)?;
+    let language = async {
+        let place = match &settings.language.url {
+            Some(_) => "the server".into(),
+            None => cached(Wanted::Language(settings.language.model.as_deref()))?,
+        };
+        let messages = vec![PromptMessage { role: Role::User, text: "Hello".into() }];
+        let model = settings.language.open(&models).await?;
+        model
+            .generate(
+                ModelRequest { messages, schema: None, max_tokens: 1 },
+                tokio::sync::mpsc::unbounded_channel().0,
+            )
+            .await?;
+        Ok(format!("{place} answers"))
+    };
+    report.require("language model", language.await).map(drop)
+}
+
+fn check_devices(report: &Report, settings: &Settings) -> Result<()> {
+    let loopback = settings.hearing.loopback.then_some(DeviceKind::Loopback);
+    for kind in [DeviceKind::Microphone, DeviceKind::Speaker].into_iter().chain(loopback) {
+        let found = probe(kind).map(|device| format!("{}, {} Hz", device.name, device.sample_rate));
+        report.prefer(&kind.to_string(), found.map_err(Into::into))?;
+    }
+    Ok(())
+}
+
+async fn check_mcp(report: &mut Report, context: &Context, settings: &Settings) -> Result<()> {
+    let (servers, ticket_server) = match settings.mcp_servers(&context.home) {
+        Ok(found) => found,
+        Err(error) => return report.require("MCP servers", Err(error)).map(drop),
+    };
+    for listing in ServerList::load(&context.home)?.listings() {
+        if let Some(problem) = listing.problem {
+            report.require(&format!("MCP {}", listing.name), Err(anyhow!(problem)))?;
+        }
+    }
+    for server in &servers {
+        let found = try_server(server, server.name == ticket_server.name, settings).await;
+        report.require(&format!("MCP {}", server.name), found)?;
+    }
+    Ok(())
+}
+
+/// A Jira server starts even with a wrong address or token, so it is asked for something too.
+async fn try_server(server: &ServerConfig, keeps_tickets: bool, settings: &Settings) -> Result<String> {
+    let deadline = settings.mcp.start_deadline();
+    let client = McpClient::connect(server, deadline).await?;
+    let mut found =
+        Ok(format!("{} tools{}", client.tools().len(), if keeps_tickets { "; tickets go here" } else { "" }));
+    if keeps_tickets
+        && let ToolResult::Failed { error } | ToolResult::NotSent { error } | ToolResult::Unknown { error } =
+            client.call("jira_search", json!({ "jql": "labels = \"jarvis\"", "limit": 1 }), deadline).await
+    {
+        found = Err(anyhow!("it starts, but cannot search: {error}; check its address and token"));
+    }
+    client.close().await;
+    found
+}

@@ -1,0 +1,63 @@
+//! One module for each command.
+
+mod ask;
+mod chat;
+mod demo;
+mod doctor;
+mod listen;
+mod mcp;
+mod say;
+mod sessions;
+mod setup;
+mod transcribe;
+mod up;
+
+use anyhow::Result;
+
+use crate::context::Context;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Run everything: listen all day, answer aloud, and take typed instructions
+    Up,
+    /// Fetch the models
+    Setup,
+    /// Say what is wrong, and how to mend it
+    Doctor,
+    /// Play a meeting through the whole loop, and show the ticket
+    Demo,
+    /// Give one typed instruction
+    Ask(ask::Options),
+    /// Hold a typed conversation
+    Chat(chat::SessionChoice),
+    /// Hear the microphone, or files in its place, into a Session
+    Listen(listen::Options),
+    /// Hear files, with no Core and no Session
+    Transcribe(transcribe::Options),
+    /// Speak
+    Say(say::Options),
+    /// Add and list MCP servers
+    #[command(subcommand)]
+    Mcp(mcp::Command),
+    /// Show, replay, pause, resume and end Sessions
+    #[command(subcommand)]
+    Sessions(sessions::Command),
+}
+
+impl Command {
+    pub async fn run(self, context: Context) -> Result<()> {
+        match self {
+            Self::Up => up::run(&context).await,
+            Self::Setup => setup::run(&context).await,
+            Self::Doctor => doctor::run(&context).await,
+            Self::Demo => demo::run(&context).await,
+            Self::Ask(options) => ask::run(options, &context).await,
+            Self::Chat(choice) => chat::run(choice, &context).await,
+            Self::Listen(options) => listen::run(options, &context).await,
+            Self::Transcribe(options) => transcribe::run(options, &context).await,
+            Self::Say(options) => say::run(options, &context).await,
+            Self::Mcp(command) => mcp::run(command, &context),
+            Self::Sessions(command) => sessions::run(command, &context).await,
+        }
+    }
+}

@@ -1,0 +1,28 @@
+//! `jarvis setup`: fetches every model that the settings call for.
+
+use std::path::Path;
+
+use anyhow::Result;
+use jarvis_providers::Models;
+use serde_json::json;
+
+use crate::{context::Context, printer};
+
+pub async fn run(context: &Context) -> Result<()> {
+    let (settings, models) = (context.settings()?, Models::new()?);
+    let ready = |model: &str, path: &Path| match context.json {
+        true => printer::json_line(&json!({ "model": model, "path": path })),
+        false => printer::line(&format!("{model:<15} {}", path.display())),
+    };
+    models.onnx_environment().await?;
+    ready("wake word", &models.wake_front_end().await?)?;
+    ready("speech to text", &models.whisper(&settings.hearing.speech_model).await?)?;
+    ready("voice", &models.voice(&settings.speech.voice).await?)?;
+    ready("embeddings", &models.embedding().await?)?;
+    match (&settings.language.url, settings.language.model.as_deref()) {
+        (Some(_), _) => eprintln!("The language model is on a server, so there is nothing to fetch for it."),
+        (None, None) => ready("language", &models.preferred_language().await?)?,
+        (None, named) => ready("language", &models.language(named).await?)?,
+    }
+    Ok(())
+}

@@ -1,0 +1,122 @@
+//! `jarvis.toml`. Each crate defines its own table; a name that none knows is an error.
+
+use std::{collections::BTreeMap, io::ErrorKind, path::Path};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use jarvis_actors::McpSettings;
+use jarvis_audio::HearingSettings;
+use jarvis_bridge::SpeechSettings;
+use jarvis_gateway::GatewaySettings;
+use jarvis_mcp::ServerConfig;
+use jarvis_orchestrator::{TicketServer, TicketSettings};
+use jarvis_protocol::Policy;
+use jarvis_providers::LanguageSettings;
+use jiff::tz::TimeZone;
+use serde::Deserialize;
+
+const TEMPLATE_BYTES: usize = 16 * 1024;
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    /// An IANA name. By default, the computer's.
+    pub time_zone: Option<String>,
+    pub database: DatabaseSettings,
+    pub gateway: GatewaySettings,
+    pub hearing: HearingSettings,
+    pub language: LanguageSettings,
+    pub mcp: McpSettings,
+    pub speech: SpeechSettings,
+    pub tickets: TicketSettings,
+    pub tools: BTreeMap<String, Policy>,
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct DatabaseSettings {
+    /// PostgreSQL's. With none, SQLite in the home folder.
+    pub url: Option<String>,
+}
+
+impl Settings {
+    pub fn load(path: &Path) -> Result<Self> {
+        let text = match std::fs::read_to_string(path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
+            read => read.with_context(|| format!("cannot read {} as UTF-8 text", path.display()))?,
+        };
+        // The library's own message quotes the line, which may hold the database's password.
+        let settings: Self = toml::from_str(&text).map_err(|error| {
+            let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+            let line = before.matches('\n').count() + 1;
+            anyhow!("{}, line {line}: {}. Correct or remove it", path.display(), error.message().trim_end())
+        })?;
+        settings.validate().with_context(|| path.display().to_string())?;
+        Ok(settings)
+    }
+
+    fn validate(&self) -> Result<()> {
+        self.hearing.validate()?;
+        self.time_zone()?;
+        ensure!(
+            self.mcp.start_seconds > 0 && self.mcp.call_seconds > 0,
+            "the times under [mcp] must be at least 1"
+        );
+        ensure!(
+            self.tickets.template.len() <= TEMPLATE_BYTES,
+            "the ticket template is over {TEMPLATE_BYTES} bytes; shorten it"
+        );
+        if let Some(project) = &self.tickets.project {
+            let is_key = project.len() >= 2
+                && project.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
+            ensure!(
+                is_key,
+                "`{project}` is not a project's key; use the letters that its tickets start with, such as JX"
+            );
+        }
+        // A misspelt name would leave the real tool on its default policy without a word.
+        if let Some(tool) =
+            self.tools.keys().find(|tool| !jarvis_orchestrator::TOOLS.contains(&tool.as_str()))
+        {
+            bail!(
+                "no Agent uses a tool `{tool}`; under [tools], name one of {}",
+                jarvis_orchestrator::TOOLS.join(", ")
+            );
+        }
+        Ok(())
+    }
+
+    pub fn time_zone(&self) -> Result<TimeZone> {
+        match &self.time_zone {
+            Some(name) => TimeZone::get(name)
+                .map_err(|_| anyhow!("`{name}` is not a time zone; use a name such as Europe/Berlin")),
+            None => Ok(TimeZone::system()),
+        }
+    }
+
+    /// The configured servers, with the embedded one added if none of them keeps tickets.
+    pub fn mcp_servers(&self, home: &Path) -> Result<(Vec<ServerConfig>, TicketServer)> {
+        let list = jarvis_mcp::ServerList::load(home)?;
+        let mut servers = list.servers();
+        let chosen = match &self.tickets.server {
+            Some(name) => Some(servers.iter().find(|server| server.name == *name).with_context(|| {
+                format!("`server` under [tickets] is `{name}`, but no such MCP server is in use; see `jarvis mcp list`")
+            })?),
+            None => servers.iter().find(|server| server.is_jira()),
+        };
+        if let Some(jira) = chosen {
+            let ticket_server = TicketServer { name: jira.name.clone(), site: jira.jira_url() };
+            return Ok((servers, ticket_server));
+        }
+        // Tickets meant for Jira must fail with the cause, and not end up in files.
+        if let Some(broken) = list.listings().into_iter().find(|listing| listing.jira && !listing.disabled) {
+            return Ok((servers, TicketServer { name: broken.name, site: None }));
+        }
+        let mut embedded = ServerConfig::tickets(home.join("tickets"));
+        while servers.iter().any(|server| server.name == embedded.name) {
+            embedded.name.insert_str(0, "local-");
+        }
+        let ticket_server = TicketServer { name: embedded.name.clone(), site: None };
+        servers.push(embedded);
+        Ok((servers, ticket_server))
+    }
+}

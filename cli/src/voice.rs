@@ -1,0 +1,57 @@
+//! Starting the Bridge, and speaking without one.
+
+use std::sync::atomic::AtomicBool;
+
+use anyhow::Result;
+use jarvis_audio::{Clauses, Piper, Playback, Resampler, TextToSpeech, speakable};
+use jarvis_bridge::{Bridge, BridgeEvent, BridgeParts, Engines, Input, Output};
+use jarvis_protocol::Join;
+use jarvis_providers::Models;
+use tokio::sync::mpsc;
+
+use crate::{host::Host, settings::Settings};
+
+pub async fn start_bridge(
+    host: &Host,
+    settings: &Settings,
+    join: Join,
+    input: Input,
+    output: Output,
+) -> Result<(Bridge, mpsc::Receiver<BridgeEvent>)> {
+    let models = Models::new()?;
+    let whisper = models.whisper(&settings.hearing.speech_model).await?;
+    let voice = match output {
+        Output::Silent => None,
+        _ => Some(models.voice(&settings.speech.voice).await?),
+    };
+    let (onnx, wake) = (models.onnx_environment().await?, models.wake_front_end().await?);
+    let engines = Engines::load(&onnx, &whisper, &wake, voice.as_deref(), &settings.hearing)?;
+    Bridge::start(BridgeParts {
+        dialer: host.dialer(),
+        join,
+        settings: settings.hearing.clone(),
+        engines,
+        input,
+        output,
+    })
+    .await
+}
+
+pub async fn load_voice(models: &Models, name: &str) -> Result<Piper> {
+    Piper::load(&models.onnx_environment().await?, &models.voice(name).await?)
+}
+
+/// The samples of each clause, synthesised as they are asked for.
+pub fn clauses<'a>(voice: &'a Piper, text: &str) -> impl Iterator<Item = Result<Vec<f32>>> + 'a {
+    Clauses::of(text).into_iter().map(|clause| voice.synthesize(&speakable(&clause)))
+}
+
+pub fn speak(voice: &Piper, text: &str) -> Result<()> {
+    let mut speaker = Playback::open()?;
+    for clause in clauses(voice, text) {
+        let samples = Resampler::convert(&clause?, voice.sample_rate(), speaker.info().sample_rate)?;
+        speaker.play(&samples, &AtomicBool::new(false), |_| {})?;
+    }
+    speaker.drain();
+    Ok(())
+}
