@@ -4,16 +4,21 @@ use std::{collections::VecDeque, ops::Range, time::Duration};
 
 use jarvis_protocol::Track;
 
+use crate::alignment::aligned_letters;
+
 /// Enough to outlast any backlog of transcription.
 const REMEMBERED_CLAUSES: usize = 512;
 /// How far a word may be from where an even pace would put it, delay and reverberation included.
 const SLACK: Duration = Duration::from_millis(900);
 /// Speech that outlasts playback by this much is somebody else's.
 const OVERHANG: Duration = Duration::from_millis(600);
-/// Unrelated English rarely aligns this well.
-const CONVINCING_SCORE: i32 = 10;
+/// Up to this many letters are compared as whole words.
+const TOO_SHORT_TO_ALIGN: usize = 10;
 /// In the middle of an echo, fewer strange words than this are a mishearing of it.
 const STRANGE_WORDS: usize = 5;
+const NUMBER_WORDS: &str = "zero oh one two three four five six seven eight nine ten eleven twelve thirteen \
+    fourteen fifteen sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty \
+    ninety hundred thousand million point dot slash";
 
 /// What Jarvis has played, and when.
 #[derive(Default)]
@@ -80,7 +85,11 @@ impl OwnVoice {
             at += run.len();
             let shortest = if had_echo || track == Track::Loopback { STRANGE_WORDS } else { 3 };
             let outside_playback = is_first && began_before || is_last && went_on;
-            if !run[0] && (run.len() >= shortest || outside_playback || matters(&words)) {
+            if !run[0]
+                && (words.split(' ').filter(|word| !had_echo || is_strange(word)).count() >= shortest
+                    || outside_playback
+                    || matters(&words))
+            {
                 only_after &= is_last && went_on;
                 kept.push(words);
             }
@@ -100,13 +109,12 @@ impl OwnVoice {
     fn own_words(&self, heard: &[&str], time: &Range<Duration>, track: Track) -> Vec<bool> {
         let heard: Vec<String> = heard.iter().map(|word| letters(word)).collect();
         let spoken = self.words_during(&(time.start.saturating_sub(SLACK)..time.end + SLACK));
-        if heard.len() <= 2 && heard.concat().len() <= CONVINCING_SCORE as usize {
-            // Too short to align: "no" is in "nothing".
+        if heard.len() <= 2 && heard.concat().len() <= TOO_SHORT_TO_ALIGN {
+            // Or "no" would be found in "nothing".
             return heard.iter().map(|word| spoken.contains(&word.as_str())).collect();
         }
         let heard_letters: Vec<char> = heard.concat().chars().collect();
-        let mut aligned = vec![false; heard_letters.len()];
-        mark_aligned(&heard_letters, &spoken.concat().chars().collect::<Vec<_>>(), &mut aligned);
+        let aligned = aligned_letters(&heard_letters, &spoken.concat().chars().collect::<Vec<_>>());
 
         // On headphones the user may repeat a few of Jarvis's words. An echo has most of them.
         let expected = self.words_during(time).concat().chars().count();
@@ -152,46 +160,8 @@ fn letters(word: &str) -> String {
     word.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
-/// Marks the best alignment of the two, and then the best on either side of it. Letters are compared
-/// and not words, since "J.X 412" comes back as "JX412".
-fn mark_aligned(heard: &[char], spoken: &[char], marks: &mut [bool]) {
-    let best = best_alignment(heard, spoken);
-    let covers_most = best.score >= 4 && 2 * best.score as usize >= heard.len().min(spoken.len());
-    if best.score >= CONVINCING_SCORE || covers_most {
-        let ((heard_start, spoken_start), (heard_end, spoken_end)) = (best.start, best.end);
-        marks[heard_start..heard_end].fill(true);
-        mark_aligned(&heard[..heard_start], &spoken[..spoken_start], &mut marks[..heard_start]);
-        mark_aligned(&heard[heard_end..], &spoken[spoken_end..], &mut marks[heard_end..]);
-    }
-}
-
-#[derive(Clone, Copy, Default)]
-struct Alignment {
-    score: i32,
-    start: (usize, usize),
-    end: (usize, usize),
-}
-
-/// Smith-Waterman: a point for each letter that matches, and one off for each that does not.
-fn best_alignment(heard: &[char], spoken: &[char]) -> Alignment {
-    let empty = |at| Alignment { score: 0, start: at, end: at };
-    let mut best = Alignment::default();
-    let mut above: Vec<_> = (0..=spoken.len()).map(|column| empty((0, column))).collect();
-    for (row, heard_letter) in heard.iter().enumerate() {
-        let mut current = vec![empty((row + 1, 0))];
-        for (column, spoken_letter) in spoken.iter().enumerate() {
-            let end = (row + 1, column + 1);
-            let point = if heard_letter == spoken_letter { 1 } else { -1 };
-            let cell = [(above[column], point), (above[column + 1], -1), (current[column], -1)]
-                .into_iter()
-                .map(|(from, change)| Alignment { score: from.score + change, start: from.start, end })
-                .fold(empty(end), |best, next| if next.score > best.score { next } else { best });
-            if cell.score > best.score {
-                best = cell;
-            }
-            current.push(cell);
-        }
-        above = current;
-    }
-    best
+/// "412" may come back as "four hundred and twelve", and a spelt key as single letters.
+fn is_strange(word: &str) -> bool {
+    let word = letters(word);
+    word.chars().count() > 1 && !NUMBER_WORDS.split_whitespace().any(|number| word == number)
 }

@@ -7,6 +7,7 @@
 //!
 //! Samples pass between threads and never enter a mailbox. Only text reaches the Core.
 
+mod alignment;
 mod bridge;
 mod ears;
 mod echo;

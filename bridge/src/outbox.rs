@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use jarvis_protocol::{ClientEvent, Level, MessageId, limits::INPUTS_IN_FLIGHT};
+use jarvis_protocol::{ClientEvent, Input, Level, MessageId, limits::INPUTS_IN_FLIGHT};
 
 /// More than a working day of talk.
 pub(crate) const CAPACITY: usize = 10_000;
@@ -42,8 +42,11 @@ impl Outbox {
         self.unsent.retain(|event| !is_input(event, id));
     }
 
-    pub fn holds(&self, id: MessageId) -> bool {
-        self.sent.iter().chain(&self.unsent).any(|event| is_input(event, id))
+    /// Puts an input that was already acknowledged at the front.
+    pub fn send_again(&mut self, input: &Input) {
+        if !self.sent.iter().chain(&self.unsent).any(|event| is_input(event, input.id)) {
+            self.unsent.push_front(ClientEvent::Input(input.clone()));
+        }
     }
 
     /// Everything unacknowledged goes again, in order. The Core knows an input by its id.

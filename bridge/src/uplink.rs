@@ -4,8 +4,8 @@ use std::time::{Duration, Instant};
 
 use jarvis_client::{Dialer, Link};
 use jarvis_protocol::{
-    ClientEvent, Envelope, ErrorCode, Hello, Join, Level, Message, MessageId, PROTOCOL_VERSION, Refusal, Seq,
-    ServerEvent, Session, SessionStatus, SessionType,
+    ClientEvent, Envelope, ErrorCode, Hello, Input, Join, Level, Message, MessageId, PROTOCOL_VERSION,
+    Refusal, Seq, ServerEvent, Session, SessionStatus, SessionType,
 };
 use jarvis_supervisor::Address;
 use jiff::ZonedDateTime;
@@ -26,8 +26,6 @@ const HEALTHY_LINK: Duration = Duration::from_secs(10);
 const RETRY_DELAY: Duration = Duration::from_secs(1);
 /// The Core's day may start later than this computer's, so a move may have to be tried again.
 const MOVE_AGAIN_AFTER: Duration = Duration::from_secs(60);
-/// `Handled` is not sent again, so one that fell between two links is waited for only this long.
-const LOST_HANDLED_PATIENCE: Duration = Duration::from_secs(180);
 
 /// `link` counts dials, so that word from an earlier link is known as stale.
 pub(crate) struct Report {
@@ -43,8 +41,8 @@ pub(crate) struct Uplink {
     bridge: Address<bridge::Msg>,
     reporter: Reporter,
     outbox: Outbox,
-    /// Inputs that `Handled` will follow, and when to stop waiting for it.
-    unhandled: Vec<(MessageId, Option<Instant>)>,
+    /// Inputs that `Handled` will follow.
+    unhandled: Vec<Input>,
     /// The Session to resume, and the last Message seen in it.
     joined: Option<(Session, Seq)>,
     is_new_to_session: bool,
@@ -99,7 +97,7 @@ impl Uplink {
 
     /// Returns whether the input was one that this Bridge was waiting on.
     pub fn handled(&mut self, input: MessageId) -> bool {
-        self.unhandled.extract_if(.., |(id, _)| *id == input).count() > 0
+        self.unhandled.extract_if(.., |waiting| waiting.id == input).count() > 0
     }
 
     pub fn is_linked(&self) -> bool {
@@ -150,10 +148,10 @@ impl Uplink {
         if let ClientEvent::Input(input) = &event
             && input.level != Level::Background
         {
-            self.unhandled.push((input.id, None));
+            self.unhandled.push(input.clone());
         }
         if let Some(ClientEvent::Input(dropped)) = self.outbox.push(event) {
-            self.unhandled.retain(|(id, _)| *id != dropped.id);
+            self.handled(dropped.id);
             self.reporter.status(Status::Trouble(format!(
                 "{} lines are waiting for the Core, so the oldest was dropped; check that the Core is running",
                 outbox::CAPACITY
@@ -182,7 +180,7 @@ impl Uplink {
             }
             ServerEvent::Error(Refusal { input: Some(input), .. }) => {
                 self.outbox.settle(*input);
-                self.unhandled.retain(|(id, _)| id != input);
+                self.handled(*input);
             }
             ServerEvent::Error(_)
             | ServerEvent::Handled { .. }
@@ -199,15 +197,6 @@ impl Uplink {
         if self.retry_at.take_if(|at| *at <= now).is_some() {
             self.outbox.rewind();
             self.send_waiting();
-        }
-        if self.is_linked() {
-            for _ in self.unhandled.extract_if(.., |(_, deadline)| deadline.is_some_and(|at| at <= now)) {
-                self.reporter.status(Status::Trouble(
-                    "the link was lost before the Core had finished with an instruction; \
-                     `jarvis sessions show` tells what became of it"
-                        .to_owned(),
-                ));
-            }
         }
         let rested = self.moved_at.is_none_or(|at| now >= at + MOVE_AGAIN_AFTER);
         if may_move && rested && self.is_linked() && self.is_settled() && self.day_is_over() {
@@ -234,8 +223,9 @@ impl Uplink {
         let cursor = self.joined.take().map_or(session.last_seq, |(_, cursor)| cursor);
         self.joined = Some((session.clone(), cursor));
         (self.welcomed_at, self.retry_at, self.outage_reported) = (Some(Instant::now()), None, false);
-        for (_, deadline) in self.unhandled.iter_mut().filter(|(id, _)| !self.outbox.holds(*id)) {
-            *deadline = Some(Instant::now() + LOST_HANDLED_PATIENCE);
+        // `Handled` may have fallen between two links. An input that is sent again gets another.
+        for input in self.unhandled.iter().rev() {
+            self.outbox.send_again(input);
         }
         self.reporter.status(Status::Joined(session.clone()));
     }

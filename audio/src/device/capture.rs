@@ -79,7 +79,8 @@ impl Recorder {
     /// another `Recorder`.
     pub fn read(&mut self) -> Result<Block, DeviceError> {
         let now = self.timeline.now();
-        let samples: Vec<f32> = std::iter::from_fn(|| self.ring.samples.pop().ok()).collect();
+        let queued = self.ring.samples.slots();
+        let samples: Vec<f32> = self.ring.samples.read_chunk(queued).into_iter().flatten().collect();
         if samples.is_empty() {
             self.endpoint.check()?;
             // Loopback may rightly be idle while nothing plays.

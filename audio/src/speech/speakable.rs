@@ -41,7 +41,6 @@ fn project(key: &str) -> String {
     if key.len() > 3 && key.contains(['A', 'E', 'I', 'O', 'U']) {
         return key.to_owned();
     }
-    // With full stops between them, espeak-ng reads "A" as a letter and not as the article.
-    let spelt = key.chars().map(String::from).collect::<Vec<_>>();
-    spelt.join(if key.contains(|symbol: char| symbol.is_ascii_digit()) { " " } else { "." })
+    // Without a pause after each, the letters run together and "A" is read as the article.
+    key.chars().map(|letter| format!("{letter},")).collect::<Vec<_>>().join(" ")
 }

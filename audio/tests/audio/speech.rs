@@ -22,11 +22,11 @@ fn lists_split_by_line_and_code_not_at_all() {
 #[test]
 fn text_for_the_eye_is_rewritten() {
     for (written, spoken) in [
-        ("Ticket **JX-412** created.", "Ticket J.X 412 created."),
-        ("CORE-7 and QA-3", "CORE 7 and Q.A 3"),
+        ("Ticket **JX-412** created.", "Ticket J, X, 412 created."),
+        ("CORE-7 and QA-3", "CORE 7 and Q, A, 3"),
         ("## See [the ticket](https://jira.example.com/browse/JX-1)", "See the ticket"),
         ("It is at https://www.example.com/a/b?c=1.", "It is at example.com."),
-        ("Saved in /home/ada/.local/share/tickets/JX-1.md.", "Saved in tickets slash J.X 1.md."),
+        ("Saved in /home/ada/.local/share/tickets/JX-1.md.", "Saved in tickets slash J, X, 1.md."),
         ("Run this:\n```sh\nmake clean\n```", "Run this: I have left out some code."),
         ("- call `read_file` 🎉\r\n", "call read file"),
         ("Half and/or 3/4 of it", "Half and/or 3/4 of it"),

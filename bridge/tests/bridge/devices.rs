@@ -41,7 +41,9 @@ async fn its_own_voice_on_both_tracks_neither_wakes_nor_is_recorded() {
         .reply("Ticket JX-412 created. To change it, just say: Jarvis, update the ticket. Shall I stop?");
     running.status("the reply to end", |status| *status == Status::Listening).await;
     // Each track is heard in order and an instruction flushes both, so an echo would come before this.
-    audio.play_into_microphone(&follow_up).unwrap();
+    // That it is heard twice shows that the speaker does reach both tracks.
+    audio.play_through_speaker(&follow_up).unwrap();
+    running.core.expect(Level::Background, "weather").await;
     let input = running.core.expect(Level::Instruction, "weather").await;
     assert!(input.text.starts_with("Jarvis") && !input.text.contains("ticket"), "{input:?}");
     running.stop().await;
@@ -51,8 +53,9 @@ async fn its_own_voice_on_both_tracks_neither_wakes_nor_is_recorded() {
 async fn stop_silences_a_reply_for_good() {
     let _turn = take_turn().await;
     let Some(audio) = VirtualAudio::in_own_process().unwrap() else { return };
-    let scene = Scene::new().await;
-    let (stop, heard) = (scene.line("stop.wav", "Stop, please."), scene.path("speaker.wav"));
+    let mut scene = Scene::new().await;
+    scene.settings.conversation_seconds = 4;
+    let (stop, heard) = (scene.line("stop.wav", "Stop."), scene.path("speaker.wav"));
     let mut running = scene.start(Input::Devices, Output::Speaker).await;
     running.ready(&[Microphone, Speaker]).await;
     let recording = audio.record_speaker(&heard).unwrap();
@@ -72,10 +75,11 @@ async fn stop_silences_a_reply_for_good() {
     running.core.stream(reply, "Here is some more. ");
     let message = running.core.commit(reply, &format!("{text}Here is some more. And the end."));
     running.core.send(jarvis_protocol::ServerEvent::Message(message));
-    running.core.reply("Cancelled, as you wish.");
     running.status("the window to close", |status| *status == Status::Passive).await;
-    drop(recording);
+    running.core.reply("Cancelled, as you wish.");
+    running.status("the next reply to end", |status| *status == Status::Listening).await;
     running.stop().await;
+    drop(recording);
 
     let spoken = scene.transcribe(&heard);
     assert!(

@@ -6,7 +6,8 @@ use jarvis_bridge::OwnVoice;
 use jarvis_protocol::Track::{self, Loopback, Microphone};
 use proptest::prelude::*;
 
-const REPLY: &str = "Done. Ticket J.X 412 created. Nothing else changed. Do you want me to stop the server?";
+const REPLY: &str =
+    "Done. Ticket J, X, 412 created. Nothing else changed. Do you want me to stop the server?";
 
 fn seconds(range: Range<f32>) -> Range<Duration> {
     Duration::from_secs_f32(range.start)..Duration::from_secs_f32(range.end)
@@ -25,7 +26,7 @@ fn kept(spoken: &str, track: Track, heard: &str, time: Range<f32>) -> Option<Str
 fn an_echo_is_dropped_even_when_misheard() {
     for heard in [
         "Done. Ticket JX-412 created. Nothing else changed. Do you want me to stop the server?",
-        "Dunn, ticket Jay X four twelve created, nothing else change. You want me to stop this server?",
+        "Dunn, ticket Jay X four hundred and twelve created, nothing else change. You want me to stop this server?",
     ] {
         for track in [Microphone, Loopback] {
             assert_eq!(kept(REPLY, track, heard, 10.2..16.1), None, "{heard}");

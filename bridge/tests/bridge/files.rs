@@ -8,8 +8,10 @@ use crate::scene::{Scene, take_turn};
 #[tokio::test(flavor = "multi_thread")]
 async fn yes_in_the_next_file_answers_the_question_and_then_the_window_closes() {
     let (_turn, scene) = (take_turn().await, Scene::new().await);
-    let meeting =
-        [(0.3, "The export button crashes on large reports."), (3.0, "Jarvis, create a ticket for that.")];
+    let meeting = [
+        (0.3, "The export button crashes on large reports."),
+        (3.0, "Jarvis, please open a ticket for that."),
+    ];
     let answer = [(0.3, "Yes, please."), (9.0, "The weather is lovely today.")];
     let files = vec![scene.recording("meeting.wav", &meeting), scene.recording("answer.wav", &answer)];
     let began = Timestamp::now();
@@ -17,7 +19,7 @@ async fn yes_in_the_next_file_answers_the_question_and_then_the_window_closes() 
     let core = &mut running.core;
 
     let overheard = core.expect(Level::Background, "export button").await;
-    let instruction = core.expect(Level::Instruction, "create a ticket").await;
+    let instruction = core.expect(Level::Instruction, "a ticket").await;
     let question = MessageId::generate();
     core.stream(question, "The draft is ready. Shall I ");
     let question = core.commit(question, "The draft is ready. Shall I send it?");

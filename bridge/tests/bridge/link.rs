@@ -33,6 +33,8 @@ async fn an_input_is_sent_again_until_accepted_and_a_reply_is_spoken_once() {
     core.stream(reply, "The release is on Friday. ");
     core.hang_up();
     core.welcome().await;
+    // Accepted but not yet handled, it is sent again, in case `Handled` was missed.
+    assert_eq!(core.expect(Level::Instruction, "release").await, first);
     // "It was" fell between the two links.
     core.stream(reply, "moved last week.");
     let message = core.commit(reply, "The release is on Friday. It was moved last week.");
@@ -40,6 +42,8 @@ async fn an_input_is_sent_again_until_accepted_and_a_reply_is_spoken_once() {
     core.hang_up();
     assert_eq!(core.welcome().await.cursor, Some(message.seq));
     core.send(ServerEvent::Message(message));
+    assert_eq!(core.unacknowledged_input().await, first);
+    core.send(ServerEvent::Accepted { input: first.id, seq: 1 });
     core.handled(&first);
 
     let events = running.finish().await;
