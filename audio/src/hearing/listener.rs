@@ -20,6 +20,8 @@ pub struct Segment {
     pub end: Duration,
     /// The speech, with a margin before and after.
     pub samples: Vec<f32>,
+    /// When the first of the samples was captured.
+    pub samples_start: Duration,
     /// How long the voice detector was sure of a voice.
     pub clear_voice: Duration,
     /// The best score in the segment. Zero on the loopback track.
@@ -158,6 +160,7 @@ impl Listener {
             start,
             end,
             samples: self.samples[self.index_of(span.audio.start)..self.index_of(span.audio.end)].to_vec(),
+            samples_start: self.time_of(span.audio.start),
             clear_voice: Frame::DURATION * clear_frames as u32,
             wake,
         })

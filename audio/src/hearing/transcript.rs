@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Segment, WakeScore, language::words_of};
+use super::{SAMPLE_RATE, Segment, WakeScore, language};
 
 /// What speech models write for a cough or a clatter, having learnt from subtitles.
 const STOCK_PHRASES: &[&str] = &[
@@ -22,6 +22,8 @@ const GRUNTS: &[&str] =
     &["ah", "aah", "oh", "ooh", "ugh", "uh", "um", "huh", "ha", "hmm", "mm", "achoo", "shh"];
 /// Someone who really says a stock phrase is clearly voiced for at least this long.
 const CLEARLY_SPOKEN: Duration = Duration::from_millis(200);
+/// The name lies within this long before the wake score's peak.
+const BEFORE_THE_PEAK: Duration = Duration::from_millis(1050);
 
 pub trait SpeechToText: Send {
     /// The words in at most 30 seconds of samples. Empty if there are none.
@@ -41,12 +43,26 @@ impl Segment {
     /// The slow step: run it on a thread that may block for seconds.
     pub fn transcribe(&self, speech_to_text: &mut dyn SpeechToText) -> anyhow::Result<Transcript> {
         let mut text = speech_to_text.transcribe(&self.samples)?;
-        let words: Vec<String> = words_of(&text).into_iter().map(|word| word.plain).collect();
+        let words: Vec<String> = language::words_of(&text).into_iter().map(|word| word.plain).collect();
         let is_stock = STOCK_PHRASES.contains(&words.join(" ").as_str());
         let only_grunts = words.iter().all(|word| GRUNTS.contains(&word.as_str()));
         if only_grunts || (is_stock && self.clear_voice < CLEARLY_SPOKEN) {
             text.clear();
         }
-        Ok(Transcript { text, start: self.start, end: self.end, wake: self.wake })
+        let mut transcript = Transcript { text, start: self.start, end: self.end, wake: self.wake };
+        // Whisper often skips a word that interrupts a sentence, but writes it when given that word alone.
+        if language::name_is_missing(&transcript) {
+            let second_look = speech_to_text.transcribe(self.samples_at_peak())?;
+            language::restore_name(&mut transcript, &second_look);
+        }
+        Ok(transcript)
+    }
+
+    fn samples_at_peak(&self) -> &[f32] {
+        let index = |time: Duration| {
+            let offset = time.saturating_sub(self.samples_start).as_secs_f32() * SAMPLE_RATE as f32;
+            self.samples.len().min(offset as usize)
+        };
+        &self.samples[index(self.wake.at.saturating_sub(BEFORE_THE_PEAK))..index(self.wake.at)]
     }
 }

@@ -13,6 +13,10 @@ use super::{Frame, SAMPLE_RATE, load_small_model};
 /// Silero's probability that starts a voiced stretch, and the lower one that carries it on.
 const STARTS: f32 = 0.5;
 const CONTINUES: f32 = 0.25;
+/// The lower one holds for this many frames after a voice, to catch the next word early.
+const RECENT: u32 = 20;
+/// Silero drops a final "s" or "t", so webrtc-vad alone may carry a voice on for this many frames.
+const TAIL: u32 = 5;
 /// Silero rests once webrtc-vad has heard nothing for this many frames.
 const REST_AFTER: u32 = 30;
 const STATE_SHAPE: [usize; 3] = [2, 1, 64];
@@ -29,7 +33,9 @@ pub struct VoiceDetector {
     hidden: Vec<f32>,
     cell: Vec<f32>,
     quiet_frames: u32,
-    in_voice: bool,
+    frames_since_voice: u32,
+    /// How long Silero's latest run of voiced frames was.
+    last_run: u32,
 }
 
 impl VoiceDetector {
@@ -41,7 +47,8 @@ impl VoiceDetector {
             hidden: state.clone(),
             cell: state,
             quiet_frames: REST_AFTER,
-            in_voice: false,
+            frames_since_voice: RECENT,
+            last_run: 0,
         })
     }
 
@@ -54,23 +61,32 @@ impl VoiceDetector {
     pub fn judge(&mut self, samples: &[f32]) -> anyhow::Result<(Frame, f32)> {
         let pcm: Vec<i16> = samples.iter().map(|sample| (sample * 32767.0) as i16).collect();
         let active = self.gate.0.is_voice_segment(&pcm).map_err(|()| anyhow!("a frame is not 30 ms long"))?;
-        self.quiet_frames = if active { 0 } else { self.quiet_frames + 1 };
+        self.quiet_frames = if active { 0 } else { REST_AFTER.min(self.quiet_frames + 1) };
         let probability = if self.quiet_frames < REST_AFTER {
             self.ask_silero(samples)?
         } else {
             self.rest();
             0.0
         };
-        self.in_voice = probability >= if self.in_voice { CONTINUES } else { STARTS };
+        let needed = if self.frames_since_voice < RECENT { CONTINUES } else { STARTS };
+        if probability >= needed {
+            self.last_run = if self.frames_since_voice == 0 { self.last_run.saturating_add(1) } else { 1 };
+            self.frames_since_voice = 0;
+        } else {
+            self.frames_since_voice = RECENT.min(self.frames_since_voice + 1);
+        }
+        // A blip gets no tail, which would make it long enough to pass for speech.
+        let tail = if active && self.last_run >= TAIL { TAIL } else { 0 };
+        let voiced = self.frames_since_voice <= tail;
         let energy = samples.iter().map(|sample| sample * sample).sum();
-        Ok((Frame { voiced: self.in_voice, energy }, probability))
+        Ok((Frame { voiced, energy }, probability))
     }
 
     fn rest(&mut self) {
         self.hidden.fill(0.0);
         self.cell.fill(0.0);
         self.quiet_frames = REST_AFTER;
-        self.in_voice = false;
+        self.frames_since_voice = RECENT;
     }
 
     fn ask_silero(&mut self, samples: &[f32]) -> ort::Result<f32> {

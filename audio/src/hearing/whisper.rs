@@ -27,9 +27,18 @@ const DOUBTFUL: f32 = -1.0;
 /// And under which the text is a guess at noise.
 const GUESSED: f32 = -1.6;
 
+/// Speech about tickets is heard a second time with this as what came before, which mends "Gira ticket"
+/// and "Bugunder project". Whisper sometimes repeats a prompt, so the first hearing has none, the prompt
+/// holds no wake word, and a second hearing that is not much like the first is dropped.
+const TICKET_TALK: &str =
+    " Create a Jira ticket for that bug in project ABC. The project is KT. File it in the SHOP project.";
+const LEAST_LIKENESS: f64 = 0.75;
+static ABOUT_TICKETS: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?i)ticket|project\b").expect("the pattern is valid"));
+
 /// "[Music]", "(dog barks)", "*sneezes*", "♪ … ♪", whether closed or not.
 static SOUND_CAPTION: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\[[^\]]*\]?|\([^)]*\)?|\*[^*]*\*|♪[^♪]*♪?|>>|^\s*-\s").expect("the pattern is valid")
+    Regex::new(r"\[[^\]]*\]?|\([^)]*\)?|\*[^*]*\*|♪[^♪]*♪?|>>|(^|\s)-\s").expect("the pattern is valid")
 });
 
 #[derive(Debug, thiserror::Error)]
@@ -49,6 +58,7 @@ impl AbortHandle {
 pub struct Whisper {
     state: WhisperState,
     first_special_token: i32,
+    ticket_talk: Arc<[i32]>,
     threads: usize,
     abort: AbortHandle,
 }
@@ -71,6 +81,7 @@ impl Whisper {
         Ok(Self {
             state: context.create_state().with_context(cannot_load)?,
             first_special_token: context.token_eot(),
+            ticket_talk: context.tokenize(TICKET_TALK, TICKET_TALK.len()).with_context(cannot_load)?.into(),
             threads: settings.thread_count(),
             abort: AbortHandle::default(),
         })
@@ -86,10 +97,11 @@ impl Whisper {
         self.run(FullParams::new(SamplingStrategy::Greedy { best_of: 5 }), samples)
     }
 
-    fn decode(&mut self, samples: &[f32], context: usize) -> anyhow::Result<Decoded> {
+    fn decode(&mut self, samples: &[f32], context: usize, prompt: &[i32]) -> anyhow::Result<Decoded> {
         // Nobody speaks this fast, so a decoder that gets there is in a loop.
         let most_tokens = (16 + samples.len() * 8 / SAMPLE_RATE as usize).min(216);
         let mut params = FullParams::new(SamplingStrategy::Greedy { best_of: 1 });
+        params.set_tokens(prompt);
         params.set_audio_ctx(context as i32);
         params.set_max_tokens(most_tokens as i32);
         params.set_no_timestamps(true);
@@ -142,9 +154,23 @@ impl SpeechToText for Whisper {
         self.abort.0.store(false, Ordering::Relaxed);
         // ggml's fast matrix kernels need sizes that fill whole vectors.
         let context = (positions + CONTEXT_MARGIN).next_multiple_of(32).clamp(LEAST_CONTEXT, FULL_CONTEXT);
-        let mut decoded = self.decode(samples, context)?;
-        if context < FULL_CONTEXT && (decoded.looped || decoded.confidence < DOUBTFUL) {
-            decoded = self.decode(samples, FULL_CONTEXT)?;
+        let mut decoded = self.decode(samples, context, &[])?;
+        // A word or two is doubtful at any context.
+        let doubtful = decoded.confidence < DOUBTFUL && decoded.text.split_whitespace().count() > 3;
+        if context < FULL_CONTEXT && (decoded.looped || doubtful) {
+            decoded = self.decode(samples, FULL_CONTEXT, &[])?;
+        }
+        if ABOUT_TICKETS.is_match(&decoded.text) {
+            let primed = self.decode(samples, context, &self.ticket_talk.clone())?;
+            let likeness =
+                strsim::normalized_levenshtein(&primed.text.to_lowercase(), &decoded.text.to_lowercase());
+            let is_echoed = |key| primed.text.contains(key) && !decoded.text.to_uppercase().contains(key);
+            if !primed.looped
+                && !["ABC", "KT", "SHOP"].into_iter().any(is_echoed)
+                && likeness >= LEAST_LIKENESS
+            {
+                decoded = primed;
+            }
         }
         tracing::debug!(confidence = decoded.confidence, looped = decoded.looped, "transcribed a segment");
         let spoken = SOUND_CAPTION.replace_all(&decoded.text, " ");

@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use jarvis_audio::{Attention, AttentionState, HearingSettings, Transcript, Utterance, WakeScore};
+use jarvis_audio::{
+    Attention, AttentionState, HearingSettings, Segment, SpeechToText, Transcript, Utterance, WakeScore,
+};
 use jarvis_protocol::{Level, Track};
 use proptest::prelude::*;
 
@@ -116,7 +118,7 @@ fn a_marginal_score_is_settled_by_the_sound_of_the_transcript() {
     for name in ["Javis", "Jervis", "Charvis", "jarvus", "Jar vis", "Jarvice", "Garvis"] {
         assert_eq!(scored(&format!("{name}, open it."), 0.3, 0.7), "INSTRUCTION Jarvis, open it.");
     }
-    for word in ["Service", "Travis", "Harvest", "Jars", "Davis", "Java is", "Job is", "Gives"] {
+    for word in ["Service", "Travis", "Harvest", "Jars", "Davis", "Java is", "Java's", "Job is", "Gives"] {
         assert_eq!(scored(&format!("{word}, open it."), 0.6, 0.7), format!("BACKGROUND {word}, open it."));
     }
     assert_eq!(scored("Javis, open it.", 0.0, 0.7), "BACKGROUND Javis, open it.");
@@ -127,6 +129,43 @@ fn a_sure_score_claims_the_like_word_at_its_own_time_only() {
     let text = "Drivers, create a ticket for the service.";
     assert_eq!(scored(text, 1.0, 0.5), "INSTRUCTION Jarvis, create a ticket for the service.");
     assert_eq!(scored("We shipped it on Friday.", 1.0, 1.0), "BACKGROUND We shipped it on Friday.");
+}
+
+/// Answers with each text in turn.
+struct Scripted(std::vec::IntoIter<&'static str>);
+
+impl SpeechToText for Scripted {
+    fn transcribe(&mut self, _: &[f32]) -> anyhow::Result<String> {
+        Ok(self.0.next().expect("transcribed too often").into())
+    }
+}
+
+fn transcribed(texts: Vec<&'static str>, score: f32, clear_voice: f32) -> String {
+    let segment = Segment {
+        track: Track::Microphone,
+        start: seconds(0.0),
+        end: seconds(2.0),
+        samples: vec![0.0; 32_000],
+        samples_start: seconds(0.0),
+        clear_voice: seconds(clear_voice),
+        wake: WakeScore { score, at: seconds(1.2) },
+    };
+    segment.transcribe(&mut Scripted(texts.into_iter())).unwrap().text
+}
+
+#[test]
+fn a_name_that_the_transcript_skipped_is_restored_only_if_a_second_look_finds_it() {
+    assert_eq!(transcribed(vec!["Find my tickets.", "Javis"], 0.9, 1.0), "Jarvis, Find my tickets.");
+    assert_eq!(transcribed(vec!["I told Travis so.", "Jarvis"], 0.9, 1.0), "I told Jarvis so.");
+    assert_eq!(transcribed(vec!["Find my tickets.", "my tick"], 1.0, 1.0), "Find my tickets.");
+    assert_eq!(transcribed(vec!["Stop the service now.", "service"], 0.9995, 1.0), "Stop the service now.");
+    assert_eq!(transcribed(vec!["Find my tickets."], 0.1, 1.0), "Find my tickets.");
+}
+
+#[test]
+fn a_stock_phrase_needs_a_clear_voice() {
+    assert_eq!(transcribed(vec!["Thank you."], 0.0, 0.05), "");
+    assert_eq!(transcribed(vec!["Thank you."], 0.0, 0.5), "Thank you.");
 }
 
 #[test]

@@ -62,7 +62,7 @@ fn report(classifier: &WakeClassifier, groups: &[(Group, Vec<Example>)]) -> Map<
             |example: &Example| example.windows().map(|window| classifier.score(window)).fold(0.0, f32::max);
         let peaks: Vec<f32> = examples.iter().map(peak).collect();
         let over = |score: f32| peaks.iter().filter(|&&peak| peak >= score).count();
-        json!({ "all": peaks.len(), "0.05": over(0.05), "0.5": over(0.5), "0.9": over(0.9), "0.99": over(0.99) })
+        json!({ "all": peaks.len(), "0.05": over(0.05), "0.5": over(0.5), "0.999": over(0.999), "0.9999": over(0.9999) })
     };
     groups.iter().map(|(group, examples)| (format!("{group:?}"), summary(examples))).collect()
 }

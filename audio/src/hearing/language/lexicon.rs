@@ -46,3 +46,8 @@ pub const IRREGULAR_PASTS: &str = "said told made got took gave went came saw he
 /// May stand between a subject and its verb.
 pub const ADVERBS: &str = "just also always never still already really often sometimes only actually probably \
     usually even finally apparently now itself himself";
+
+/// Everyday words that sound like the name. Whisper mostly writes one because it was said.
+pub const NEAR_MISSES: &str = "service servers serves nervous harvest travis davis mavis elvis drivers drives \
+    office garbage surface novice obvious previous device saves leaves moves gives lives waves curves carves \
+    reviews refuse travers covers jars javas chavez charles paris justice canvas purpose";
