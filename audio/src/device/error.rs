@@ -23,7 +23,10 @@ impl DeviceError {
     }
 
     pub(super) fn from_cpal(kind: DeviceKind, error: &cpal::Error) -> Self {
-        let general = Self::new(kind, error.to_string().trim_end_matches('.'));
+        let general = match error.kind() {
+            ErrorKind::DeviceNotAvailable if error.message().is_none() => Self::new(kind, "none was found"),
+            _ => Self::new(kind, error.to_string().trim_end_matches('.')),
+        };
         let remedy = match error.kind() {
             ErrorKind::PermissionDenied => {
                 "allow it in the system's privacy settings, or join the `audio` group"
