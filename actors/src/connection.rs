@@ -1,5 +1,5 @@
 //! One Channel's link to a Session. It gives its client every Message once and in order, and keeps
-//! each input until the Session has dealt with it, across restarts of either actor.
+//! what the client sent, in order, until the Session has dealt with it, across restarts of either actor.
 
 use std::{
     sync::{Arc, Mutex},
@@ -8,9 +8,10 @@ use std::{
 
 use jarvis_protocol::*;
 use ractor::{Actor, ActorProcessingErr, ActorRef};
-use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot};
+use tokio::sync::{Semaphore, mpsc, oneshot};
 
 use crate::{
+    inbox::Inbox,
     services::Services,
     session,
     sessions::{Loaded, lock},
@@ -24,10 +25,8 @@ const SLOW_READER: Duration = Duration::from_secs(30);
 pub(crate) enum Msg {
     Synced(Box<Snapshot>),
     Deliver(Arc<ServerEvent>),
-    /// There are new inputs in `Progress`.
+    /// `Progress` has news from the client.
     Forward,
-    /// Anything from the client but an input.
-    Control(ClientEvent),
     Close,
 }
 
@@ -49,17 +48,18 @@ pub(crate) struct Line {
 
 pub(crate) struct Progress {
     /// The last Message delivered. `None` until the Welcome of a client that gave no cursor.
-    pub cursor: Option<Seq>,
+    cursor: Option<Seq>,
     /// Told when the Welcome has been sent.
-    pub welcome: Option<oneshot::Sender<()>>,
-    pub inputs: Vec<Pending>,
+    welcome: Option<oneshot::Sender<()>>,
+    /// The Session's status as the client last heard it.
+    status: Option<SessionStatus>,
+    inbox: Inbox,
 }
 
-pub(crate) struct Pending {
-    input: Input,
-    /// The run of the Session that it last went to, from this run of the Connection.
-    sent_to: Option<session::Run>,
-    _place: OwnedSemaphorePermit,
+impl Progress {
+    pub fn new(cursor: Option<Seq>, welcome: oneshot::Sender<()>) -> Self {
+        Self { cursor, welcome: Some(welcome), status: None, inbox: Inbox::default() }
+    }
 }
 
 pub(crate) struct State {
@@ -76,7 +76,7 @@ impl Actor for ConnectionActor {
     type Arguments = Arc<Line>;
 
     async fn pre_start(&self, _: ActorRef<Msg>, line: Arc<Line>) -> Result<State, ActorProcessingErr> {
-        lock(&line.progress).inputs.iter_mut().for_each(|pending| pending.sent_to = None);
+        lock(&line.progress).inbox.mark_unsent();
         line.session.address.send(session::Msg::Sync(line.record.id));
         Ok(State { line, session_run: None })
     }
@@ -95,14 +95,10 @@ impl Actor for ConnectionActor {
                 state.session_run.is_none() || state.line.deliver(Arc::unwrap_or_clone(event))
             }
             Msg::Forward => true,
-            Msg::Control(event) => {
-                state.send(state.session_run.unwrap_or(myself.get_id()), event);
-                true
-            }
             Msg::Close => false,
         };
-        state.forward_inputs();
-        if !is_open {
+        let has_more_to_come = state.forward();
+        if !(is_open && has_more_to_come) {
             myself.stop(None);
         }
         Ok(())
@@ -120,22 +116,15 @@ impl Actor for ConnectionActor {
 }
 
 impl State {
-    fn send(&self, run: session::Run, event: ClientEvent) {
-        self.line.session.address.send(session::Msg::FromConnection {
-            connection: self.line.record.clone(),
-            run,
-            event,
-        });
-    }
-
-    fn forward_inputs(&self) {
-        let Some(run) = self.session_run else { return };
-        for pending in
-            lock(&self.line.progress).inputs.iter_mut().filter(|pending| pending.sent_to != Some(run))
-        {
-            pending.sent_to = Some(run);
-            self.send(run, ClientEvent::Input(pending.input.clone()));
+    /// Passes on what is new. Returns false once the client has hung up and nothing of its is held back.
+    fn forward(&self) -> bool {
+        let Some(run) = self.session_run else { return true };
+        let inbox = &mut lock(&self.line.progress).inbox;
+        for (event, place) in inbox.take_unsent(run) {
+            let connection = self.line.record.clone();
+            self.line.session.address.send(session::Msg::FromConnection { connection, run, event, place });
         }
+        !inbox.has_hung_up
     }
 
     /// Sends the Messages up to the Snapshot from the database. Returns whether the client kept up.
@@ -144,7 +133,7 @@ impl State {
         Snapshot { run, session, questions }: Snapshot,
     ) -> Result<bool, ActorProcessingErr> {
         let line = &self.line;
-        let last = session.last_seq;
+        let (last, status) = (session.last_seq, session.status);
         let (mut cursor, welcome) = {
             let mut progress = lock(&line.progress);
             let cursor = progress.cursor.unwrap_or(last).min(last);
@@ -176,6 +165,10 @@ impl State {
                 line.deliver(ServerEvent::Message(Box::new(message)));
             }
         }
+        // The news may have been lost with an earlier run of either actor.
+        if lock(&line.progress).status != Some(status) {
+            line.deliver(ServerEvent::StatusChanged { status });
+        }
         self.session_run = Some(run);
         Ok(true)
     }
@@ -192,15 +185,11 @@ impl Line {
                 return true;
             }
             ServerEvent::Message(message) => progress.cursor = Some(message.seq),
-            ServerEvent::Accepted { input, .. } => {
-                progress
-                    .inputs
-                    .retain(|pending| pending.input.id != *input || pending.input.level != Level::Background);
+            ServerEvent::Welcome { session: Session { status, .. }, .. }
+            | ServerEvent::StatusChanged { status } => {
+                progress.status = Some(*status);
             }
-            ServerEvent::Handled { input, .. } | ServerEvent::Error(Refusal { input: Some(input), .. }) => {
-                progress.inputs.retain(|pending| pending.input.id != *input);
-            }
-            _ => {}
+            event => progress.inbox.settle(event),
         }
         self.to_client.try_send(envelope(&self.record, event)).is_ok()
     }
@@ -234,13 +223,15 @@ pub(crate) async fn admit(
             event => event.validate().map(|()| event),
         };
         address.send(match checked {
-            Ok(ClientEvent::Input(input)) => {
-                lock(&line.progress).inputs.push(Pending { input, sent_to: None, _place: place });
+            Ok(event) => {
+                lock(&line.progress).inbox.push(event, place);
                 Msg::Forward
             }
-            Ok(event) => Msg::Control(event),
             Err(refusal) => Msg::Deliver(Arc::new(ServerEvent::Error(refusal))),
         });
     }
-    address.send(Msg::Close);
+    if let Some(line) = line.upgrade() {
+        lock(&line.progress).inbox.has_hung_up = true;
+        address.send(Msg::Forward);
+    }
 }

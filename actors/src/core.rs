@@ -111,11 +111,7 @@ impl Core {
             member,
             services: self.services.clone(),
             to_client,
-            progress: Mutex::new(Progress {
-                cursor: hello.cursor,
-                welcome: Some(welcome),
-                inputs: Vec::new(),
-            }),
+            progress: Mutex::new(Progress::new(hello.cursor, welcome)),
         });
         tokio::spawn(connection::admit(from_client, Arc::downgrade(&line), address.clone()));
         self.connections

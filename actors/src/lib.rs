@@ -11,6 +11,7 @@ mod connection;
 mod core;
 mod default_tools;
 mod embeddings;
+mod inbox;
 mod mcp_server;
 mod services;
 mod session;

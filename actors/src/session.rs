@@ -11,6 +11,7 @@ use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
 use crate::{
     agent_run::{self, AgentRun},
     connection::{self, Snapshot},
+    inbox::Place,
     services::Services,
     sessions::{Attached, Presence, Sessions},
 };
@@ -30,12 +31,13 @@ pub(crate) enum Msg {
         connection: Arc<Connection>,
         run: Run,
         event: ClientEvent,
+        place: Place,
     },
     FromRun(Event, Option<CallUnderWay>),
     Tick,
 }
 
-/// One run of a Session's actor. Input sent to an earlier run is ignored: its sender sends all that is
+/// One run of a Session's actor. An event sent to an earlier run is ignored: its sender sends all that is
 /// unanswered again, and so keeps its order.
 pub(crate) type Run = ractor::ActorId;
 
@@ -100,8 +102,15 @@ impl Actor for SessionActor {
     ) -> Result<(), ActorProcessingErr> {
         match message {
             Msg::Sync(connection) => state.sync(connection),
-            Msg::FromConnection { run, event: ClientEvent::Input(_), .. } if run != myself.get_id() => {}
-            Msg::FromConnection { connection, event, .. } => state.receive(&connection, event).await?,
+            Msg::FromConnection { run, place, .. } if run != myself.get_id() || place.is_free() => {}
+            Msg::FromConnection { connection, event, place, .. } => {
+                // An input keeps its place until its sender has had the answer.
+                let is_input = matches!(event, ClientEvent::Input(_));
+                state.receive(&connection, event).await?;
+                if !is_input {
+                    place.free();
+                }
+            }
             Msg::FromRun(event, _under_way) => state.step(event, None).await?,
             Msg::Tick if state.is_idle() && state.arguments.sessions.release(state.arguments.id) => {
                 myself.stop(None)
