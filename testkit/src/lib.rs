@@ -11,3 +11,8 @@ pub use scripted_model::{Script, ScriptedModel, ScriptedServer};
 pub use support::{properties, shared_data, skip};
 mod virtual_audio;
 pub use virtual_audio::{Recording, VirtualAudio};
+mod atlassian;
+mod client;
+mod plausible;
+pub use atlassian::{SharedJira, has_mcp_atlassian};
+pub use client::{Answer, PATIENCE, TestClient, eventually};

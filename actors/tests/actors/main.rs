@@ -1,1 +1,9 @@
-//! Tests.
+//! A whole Core in this process: SQLite, the real embedder and real MCP servers, with a scripted model.
+
+mod connections;
+mod conversation;
+mod fixture;
+mod jira;
+mod mcp_servers;
+mod restarts;
+mod tickets;
