@@ -15,7 +15,7 @@ pub fn line(text: &str) -> io::Result<()> {
     writeln!(io::stdout(), "{}", printable(text))
 }
 
-fn printable(text: &str) -> String {
+pub fn printable(text: &str) -> String {
     text.replace(|character: char| character.is_control() && !matches!(character, '\n' | '\t'), " ")
 }
 

@@ -10,7 +10,7 @@ use jarvis_client::{Dialer, Link};
 use jarvis_protocol::*;
 use tokio::sync::mpsc;
 
-use crate::printer::Printer;
+use crate::printer::{Printer, printable};
 
 const REDIALS: u32 = 5;
 
@@ -22,11 +22,14 @@ pub struct Terminal {
     cursor: Option<Seq>,
     /// Sent, and not yet handled. They are sent again if the link is lost.
     awaited: Vec<ClientEvent>,
+    last_reply: Option<String>,
 }
 
 /// The Core's last word on something that was sent.
 pub enum Settled {
     Handled(Outcome),
+    /// Jarvis's reply, which holds the cause.
+    Failed(String),
     Status(SessionStatus),
     Refused(Refusal),
 }
@@ -34,7 +37,8 @@ pub enum Settled {
 impl Terminal {
     /// Also gives the question that is waiting for an answer, if any.
     pub async fn join(dialer: Dialer, join: Join, printer: Printer) -> Result<(Self, Option<Box<Message>>)> {
-        let mut terminal = Self { dialer, printer, link: None, join, cursor: None, awaited: Vec::new() };
+        let mut terminal =
+            Self { dialer, printer, link: None, join, cursor: None, awaited: Vec::new(), last_reply: None };
         let question = terminal.dial().await?;
         Ok((terminal, question))
     }
@@ -64,7 +68,7 @@ impl Terminal {
 
     /// A typed line: a command such as `/pause`, or else an instruction.
     pub fn send_line(&mut self, line: &str) -> Result<(), Refusal> {
-        let status = match line.trim() {
+        let status = match line.trim_start_matches('\u{feff}').trim() {
             "" => return Ok(()),
             "/pause" => SessionStatus::Paused,
             "/resume" => SessionStatus::Active,
@@ -102,12 +106,18 @@ impl Terminal {
             }
             ServerEvent::Message(message) => {
                 self.cursor = Some(message.seq);
+                if message.role == Role::Assistant {
+                    self.last_reply = Some(message.text.clone());
+                }
                 let typed_here = self.awaited.iter().any(|event| is_input(event, message.id));
                 return Ok(self.printer.message(&message, typed_here).map(|()| None)?);
             }
             ServerEvent::Handled { input, outcome } => {
                 self.awaited.retain(|event| !is_input(event, input));
-                Settled::Handled(outcome)
+                match self.last_reply.take() {
+                    Some(reply) if outcome == Outcome::Failed => Settled::Failed(reply),
+                    _ => Settled::Handled(outcome),
+                }
             }
             ServerEvent::StatusChanged { status } => {
                 self.awaited.retain(|event| !is_status(event));
@@ -165,9 +175,20 @@ impl Settled {
         match self {
             Self::Handled(Outcome::Ignored) => Some("(No question is open, so nothing was done.)".into()),
             Self::Handled(Outcome::Cancelled) => Some("(Cancelled.)".into()),
-            Self::Handled(_) => None,
+            Self::Handled(_) | Self::Failed(_) => None,
             Self::Status(status) => Some(format!("(The Session is {status}.)")),
             Self::Refused(refusal) => Some(format!("Refused: {refusal}")),
+        }
+    }
+
+    /// Why it was not done, for an exit that is not zero.
+    pub fn failure(&self) -> Option<String> {
+        match self {
+            // A person has just read the reply, but a script may show only standard error.
+            Self::Failed(reply) if !std::io::stdout().is_terminal() => Some(printable(reply)),
+            Self::Failed(_) | Self::Handled(Outcome::Failed) => Some("Jarvis could not do that".into()),
+            Self::Refused(refusal) => Some(refusal.to_string()),
+            Self::Handled(_) | Self::Status(_) => None,
         }
     }
 }

@@ -23,7 +23,6 @@ pub struct Options {
 pub async fn run(options: Options, context: &Context) -> Result<()> {
     let input = ClientEvent::Input(Input::typed(options.text.join(" ")));
     match exchange(context, options.session.join(), input).await? {
-        Settled::Handled(Outcome::Failed) => bail!("Jarvis could not do that; its reply has the cause"),
         Settled::Handled(Outcome::Asked) => eprintln!("(Answer with another `jarvis ask`.)"),
         settled => settled.note().into_iter().for_each(|note| eprintln!("{note}")),
     }
@@ -51,8 +50,9 @@ pub async fn exchange(context: &Context, join: Join, event: ClientEvent) -> Resu
     };
     let settled = settled.await;
     host.stop().await;
-    match settled? {
-        Settled::Refused(refusal) => Err(refusal.into()),
-        settled => Ok(settled),
+    let settled = settled?;
+    match settled.failure() {
+        Some(cause) => bail!(cause),
+        None => Ok(settled),
     }
 }

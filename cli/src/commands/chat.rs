@@ -1,6 +1,6 @@
 //! `jarvis chat`: a typed conversation.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use jarvis_protocol::{ClientEvent, Join, SessionId, SessionType};
 
 use crate::{
@@ -43,7 +43,7 @@ async fn converse(host: &Host, join: Join, json: bool) -> Result<()> {
         eprintln!("Type to Jarvis. Ctrl-C stops a reply. Also: /pause, /resume, /end, /quit.");
     }
     question.into_iter().for_each(|question| eprintln!("Still open: {}", question.text));
-    let mut has_input = true;
+    let (mut has_input, mut failures) = (true, Vec::new());
     while has_input || terminal.is_waiting() {
         if keyboard.is_person && !terminal.is_waiting() {
             eprint!("> ");
@@ -53,10 +53,17 @@ async fn converse(host: &Host, join: Join, json: bool) -> Result<()> {
         tokio::select! {
             line = keyboard.line(), if may_read => match line.map(|line| terminal.send_line(&line)) {
                 Some(Ok(())) => {}
-                Some(Err(refusal)) => eprintln!("Refused: {refusal}"),
+                Some(Err(refusal)) => {
+                    eprintln!("Refused: {refusal}");
+                    failures.push(refusal.to_string());
+                }
                 None => has_input = false,
             },
-            settled = terminal.next() => settled?.note().into_iter().for_each(|note| eprintln!("{note}")),
+            settled = terminal.next() => {
+                let settled = settled?;
+                settled.note().into_iter().for_each(|note| eprintln!("{note}"));
+                failures.extend(settled.failure());
+            }
             () = signals.next() => {
                 has_input &= keyboard.is_person && terminal.is_waiting();
                 if terminal.is_waiting() {
@@ -65,5 +72,7 @@ async fn converse(host: &Host, join: Join, json: bool) -> Result<()> {
             }
         }
     }
+    // A person has seen each failure and gone on. A script has only the exit status.
+    ensure!(keyboard.is_person || failures.is_empty(), "{}", failures.join("\n"));
     Ok(())
 }

@@ -4,13 +4,13 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 use jarvis_bridge::{BridgeEvent, Input, Output, Status};
-use jarvis_protocol::{Join, Message, Outcome, SessionId, SessionType};
+use jarvis_protocol::{Join, Message, Outcome, Role, SessionId, SessionType};
 use tokio::sync::mpsc;
 
 use crate::{
     context::Context,
     host::Host,
-    printer::{Printer, Style},
+    printer::{Printer, Style, printable},
     settings::Settings,
     terminal::Signals,
     voice::start_bridge,
@@ -82,6 +82,7 @@ async fn report(
 ) -> Result<()> {
     let mut signals = Signals::catch()?;
     let mut troubles: Vec<String> = Vec::new();
+    let mut last_reply = String::new();
     loop {
         let event = tokio::select! {
             event = events.recv() => event,
@@ -92,6 +93,9 @@ async fn report(
             Some(BridgeEvent::Failed(refusal)) => bail!(refusal),
             Some(BridgeEvent::Message(message)) => {
                 observe(&message);
+                if message.role == Role::Assistant {
+                    last_reply = printable(&message.text);
+                }
                 printer.message(&message, false)?;
                 continue;
             }
@@ -104,7 +108,7 @@ async fn report(
             }
             Some(BridgeEvent::Error(refusal)) => refusal.message,
             Some(BridgeEvent::Handled { outcome: Outcome::Failed, .. }) if !is_live => {
-                "Jarvis could not carry out an instruction; its reply has the cause".into()
+                format!("an instruction failed: {last_reply}")
             }
             Some(BridgeEvent::Status(status)) if is_live || matches!(status, Status::Unlinked { .. }) => {
                 eprintln!("[{status}]");
