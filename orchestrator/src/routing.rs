@@ -143,14 +143,21 @@ fn plain_command(sentence: &str) -> Option<Route> {
     )
     .replace(sentence, "");
     let creates = pattern!(
-        r"(?i)^(?:create|make|file|open|raise|log|write up) (?:(?:me|us) )?(?:an? |another |new )(?:[\w-]+ ){0,3}?(?:ticket|issue|bug report|bug)s?\b"
+        r"(?i)^(?:(?:create|make|file|open|raise|log|write up) (?:(?:me|us) )?(?:an? |another |new )(?:[\w-]+ ){0,3}?(?:ticket|issue|bug|task)s?\b|(?:file|log) (?:it|that|this|the)\b.*\b(?:project|jira|as an? (?:ticket|issue|bug))\b)"
     );
     let amends = pattern!(
-        r"(?i)^(?:change|amend) (?:that|it|the (?:last )?(?:ticket|title|summary|priority|description))\b"
+        r"^(?i:(?:change|amend|(?:re)?assign) (?:that|it|the (?:last )?(?:ticket|title|summary|priority|description))\b|(?:change|update|set|make|rename|(?:re)?assign|add)\b.*(?-i:\b[A-Z]{2,10}-\d+\b))"
     );
-    if creates.is_match(&command) {
-        Some(Route::CreateTicket)
-    } else {
-        amends.is_match(&command).then_some(Route::UpdateTicket)
-    }
+    let searches = pattern!(
+        r"^(?i:(?:search|find|look (?:up|for)|list|show)\b.{0,24}\b(?:jira|tickets?|issues)\b|(?:status|look up|show|find|open|who|what's the status|what is the status)\b.*(?-i:\b[A-Z]{2,10}-\d+\b))"
+    );
+    let rules =
+        [(creates, Route::CreateTicket), (amends, Route::UpdateTicket), (searches, Route::SearchTickets)];
+    let route = rules.into_iter().find(|(rule, _)| rule.is_match(&command)).map(|(_, route)| route);
+    route.filter(|_| !is_about_admission(sentence))
+}
+
+/// The other kind of ticket.
+pub(crate) fn is_about_admission(text: &str) -> bool {
+    pattern!(r"(?i)\b(?:train|rail(?:way)?|plane|air(?:line)?|flight|bus|travel|concert|movie|cinema|parking|lottery) tickets?\b").is_match(text)
 }

@@ -38,6 +38,8 @@ pub struct TicketSettings {
     pub server: Option<String>,
     /// The project to use when the instruction names none.
     pub project: Option<String>,
+    /// The keys of all the Workspace's projects. A key that was misheard is matched to one of these.
+    pub projects: Vec<String>,
     pub issue_type: String,
     /// Markdown. Each `{placeholder}` is filled in; with none, each heading or `Label:` line is.
     pub template: String,
@@ -52,6 +54,7 @@ impl Default for TicketSettings {
         Self {
             server: None,
             project: None,
+            projects: Vec::new(),
             issue_type: "Bug".into(),
             template: "## Problem\n\n## Details\n".into(),
             preview: false,

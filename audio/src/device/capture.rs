@@ -16,7 +16,8 @@ use super::{
     host::{Endpoint, OPEN_DEADLINE, STALL, with_sample_type},
 };
 
-const PERIOD: Duration = Duration::from_millis(40);
+/// Long, because cpal makes PulseAudio's queue one period long, and the server drops what does not fit.
+const PERIOD: Duration = Duration::from_millis(200);
 const RING_SECONDS: usize = 20;
 /// How often the default device, and the count of samples against the clock, are checked.
 const CHECK_EVERY: Duration = Duration::from_secs(1);

@@ -47,6 +47,10 @@ impl Meeting {
         Ok(meetings)
     }
 
+    pub fn names_project(&self, instruction: &str) -> bool {
+        spaced(instruction).contains(&spaced(&self.project))
+    }
+
     pub fn missing_facts(&self, ticket: &str) -> Vec<&str> {
         let ticket = spaced(ticket);
         let missing = self
@@ -61,9 +65,17 @@ impl Meeting {
         self.forbidden.iter().filter(|phrase| ticket.contains(&spaced(phrase))).map(String::as_str).collect()
     }
 
+    /// espeak-ng slurs a key such as "QA" into a word, where a person would spell it.
+    fn spoken_instruction(&self) -> String {
+        let is_spelt = self.project.len() == 2 || !self.project.contains(['A', 'E', 'I', 'O', 'U']);
+        let letters: Vec<String> = self.project.chars().map(String::from).collect();
+        self.instruction.replace(&self.project, &letters.join(if is_spelt { "-" } else { "" }))
+    }
+
     /// Synthesised once, and kept under a name that changes with the text. The voices swap by that name too.
     pub fn recording(&self, cache: &Path, voices: &[Piper; 2]) -> Result<PathBuf> {
-        let fingerprint = hash(format!("{}\n{}", self.lines.join("\n"), self.instruction).as_bytes());
+        let instruction = self.spoken_instruction();
+        let fingerprint = hash(format!("{}\n{instruction}", self.lines.join("\n")).as_bytes());
         let path = cache.join(format!("{}-{fingerprint:016x}.wav", self.name));
         if !path.exists() {
             let [user, colleague] =
@@ -75,7 +87,7 @@ impl Meeting {
             });
             std::fs::create_dir_all(cache)?;
             let unfinished = path.with_extension("part");
-            write_dialogue(&unfinished, lines.chain([(user, self.instruction.as_str())]))?;
+            write_dialogue(&unfinished, lines.chain([(user, instruction.as_str())]))?;
             std::fs::rename(unfinished, &path)?;
         }
         Ok(path)

@@ -1,8 +1,9 @@
-//! Whether a spoken meeting ends in the right ticket, through `jarvis listen` with default settings.
+//! Whether a spoken meeting ends in the right ticket, through `jarvis listen`.
 
 mod meeting;
 
 use std::{
+    collections::BTreeSet,
     path::{Path, PathBuf},
     process::Command,
 };
@@ -34,6 +35,8 @@ struct Score {
     is_right: bool,
     is_right_without_quotes: bool,
     is_long: bool,
+    /// Whether the key was transcribed exactly, and needed no list of projects.
+    key_was_heard: bool,
     seconds: Option<f64>,
 }
 
@@ -49,12 +52,17 @@ pub async fn run(options: Options) -> Result<Value> {
     let onnx = models.onnx_environment().await?;
     let (first, second) = (models.voice(VOICES[0]).await?, models.voice(VOICES[1]).await?);
     let voices = [Piper::load(&onnx, &first)?.repeatable(), Piper::load(&onnx, &second)?.repeatable()];
-    let mut scores = Vec::new();
+    let mut meetings = Vec::new();
     for folder in folders {
-        for meeting in Meeting::all_in(&folder)? {
-            let recording = meeting.recording(&models.folder().with_file_name("meetings"), &voices)?;
-            scores.push(score(&meeting, &listen(&recording)?, options.tuning));
-        }
+        meetings.extend(Meeting::all_in(&folder)?);
+    }
+    // One Workspace, with every meeting's project in it.
+    let projects: BTreeSet<&str> = meetings.iter().map(|meeting| meeting.project.as_str()).collect();
+    let settings = format!("[tickets]\nprojects = {}\n", json!(projects));
+    let mut scores = Vec::new();
+    for meeting in &meetings {
+        let recording = meeting.recording(&models.folder().with_file_name("meetings"), &voices)?;
+        scores.push(score(meeting, &listen(&recording, &settings)?, options.tuning));
     }
     let share = |of: &dyn Fn(&Score) -> Option<bool>| {
         let counted: Vec<bool> = scores.iter().filter_map(of).collect();
@@ -70,14 +78,16 @@ pub async fn run(options: Options) -> Result<Value> {
         "right_short": share(&|score| (!score.is_long).then_some(score.is_right)),
         "right_long": share(&|score| score.is_long.then_some(score.is_right)),
         "right_without_quotes": share(&|score| Some(score.is_right_without_quotes)),
+        "key_heard_exactly": share(&|score| Some(score.key_was_heard)),
         "median_turn_s": seconds.get(seconds.len() / 2),
         "language_model": language_model.parent().and_then(Path::file_name).map(|name| name.to_string_lossy()),
     }))
 }
 
 /// In a new home, so that no meeting sees another.
-fn listen(recording: &Path) -> Result<Vec<Message>> {
+fn listen(recording: &Path, settings: &str) -> Result<Vec<Message>> {
     let home = tempfile::tempdir()?;
+    std::fs::write(home.path().join("jarvis.toml"), settings)?;
     let jarvis = std::env::current_exe()?.with_file_name("jarvis");
     let output = Command::new(&jarvis)
         .args(["listen", "--json"])
@@ -132,6 +142,7 @@ fn score(meeting: &Meeting, messages: &[Message], show: bool) -> Score {
         is_right_without_quotes: is_filed
             && meeting.missing_facts(drafted).is_empty()
             && meeting.leaks(drafted).is_empty(),
+        key_was_heard: instruction.is_some_and(|instruction| meeting.names_project(&instruction.text)),
         is_long: meeting.lines.len() >= 40,
         seconds: sent.zip(replied).map(|((seconds, nanos), replied)| {
             replied.as_secs_f64() - seconds as f64 - f64::from(nanos) / 1e9

@@ -29,7 +29,7 @@ const MEETING: [(usize, &str); 8] = [
     (COLLEAGUE, "By the way, there is pizza in the kitchen."),
     (
         USER,
-        "Jarvis, did you get that? Create a Jira ticket for the bug he described. Project is JX, use our standard template.",
+        "Jarvis, did you get that? Create a Jira ticket for the bug he described. Project is J-X, use our standard template.",
     ),
 ];
 

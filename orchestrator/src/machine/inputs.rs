@@ -36,8 +36,10 @@ impl Machine<'_> {
             tool_calls: Vec::new(),
             tool_results: Vec::new(),
         };
-        self.answer(ServerEvent::Accepted { input: input.id, seq: message.seq });
+        let accepted = ServerEvent::Accepted { input: input.id, seq: message.seq };
         self.record_with(Fact::InputAccepted { queued }, Some(message), None, Vec::new());
+        // After the Message, so that a client that stops at its last acknowledgement has seen everything.
+        self.answer(accepted);
         if stops {
             self.cancel(Some(user));
         }
@@ -86,7 +88,10 @@ impl Machine<'_> {
             // The speaker has moved on, so a later "yes" must not reach this question.
             self.end_turn(&turn, Outcome::Cancelled);
         }
-        if reflex == Some(Reflex::Acknowledgement) && input.level == Level::Conversation {
+        let is_anothers_question = reflex.is_some() && self.state.open_questions().next().is_some();
+        if is_anothers_question
+            || (reflex == Some(Reflex::Acknowledgement) && input.level == Level::Conversation)
+        {
             return self.drop_input(input.id, Outcome::Ignored);
         }
         self.record(Fact::TurnStarted { turn: TurnId(self.next_id()), input: input.id });

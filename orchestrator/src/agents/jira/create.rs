@@ -8,7 +8,8 @@ use super::{
     draft::{Draft, draft},
     edit::{self, Edit},
     picking,
-    request::{self, answered_project},
+    project::{self, split_project},
+    request,
     tools::{self, CREATE, MARKER_PREFIX, Ticket},
 };
 use crate::{
@@ -43,12 +44,9 @@ pub(crate) fn create(script: &mut Script) -> Run {
         ..tools::past_calls()
     };
     let context = script.context(wanted)?;
-    let (named_project, rest) = request::split_project(&request);
+    let (named_project, rest) = split_project(&request);
     let evidence = picking::evidence(script, &request::subject(&rest), &context)?;
-    let project = match named_project.or_else(|| Some(settings.tickets.project.as_ref()?.to_uppercase())) {
-        Some(project) => project,
-        None => ask_project(script, "project", "Which project should it go in?")?,
-    };
+    let project = project::choose(script, named_project)?;
     let mut ticket = NewTicket {
         project,
         draft: draft(script, &evidence)?,
@@ -75,31 +73,15 @@ pub(crate) fn create(script: &mut Script) -> Run {
             CallEnd::Declined(answer) if crate::reflex::reflex(&answer).is_some() => {
                 return script.leave_it();
             }
-            CallEnd::Declined(change) => {
-                match request::split_project(&change.replace("project to", "project is")).0 {
-                    Some(project) => ticket.project = project,
-                    None => {
-                        edit::read(script, &step, &change)?.into_iter().for_each(|edit| ticket.apply(edit))
-                    }
-                }
-            }
+            CallEnd::Declined(change) => match split_project(&change.replace("project to", "project is")).0 {
+                Some(project) => ticket.project = project,
+                None => edit::read(script, &step, &change)?.into_iter().for_each(|edit| ticket.apply(edit)),
+            },
             CallEnd::Ran(result) if tools::was_refused(&result) => ticket.mend(script, &step, &result)?,
             CallEnd::Ran(result) => return conclude(script, &ticket, &result),
         }
     }
     script.fail("I couldn't get the ticket accepted after several tries, so nothing was created.")
-}
-
-fn ask_project(script: &mut Script, step: &str, question: &str) -> Flow<String> {
-    for (step, question) in [
-        (step.to_owned(), question),
-        (format!("{step}/again"), "What is the project's key, letter by letter?"),
-    ] {
-        if let Some(project) = answered_project(&script.ask_for(&step, question, Expects::Name)?) {
-            return Ok(project);
-        }
-    }
-    script.fail("I didn't catch the project, so nothing was created.")
 }
 
 fn conclude(script: &mut Script, wanted: &NewTicket, result: &ToolResult) -> Run {
@@ -191,7 +173,7 @@ impl NewTicket {
             if field.eq_ignore_ascii_case("project") {
                 let question =
                     format!("Jira has no project {} for you. Which project should it go in?", self.project);
-                self.project = ask_project(script, &step, &question)?;
+                self.project = project::ask(script, &step, &question)?;
             } else {
                 let question = format!("Jira requires {}. What should it be?", field.replace("/s", ""));
                 let answer = script.ask_for(&step, question, Expects::Name)?;

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use jarvis_protocol::ModelRequest;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::template::{Template, as_text};
 use crate::{
@@ -14,11 +14,34 @@ use crate::{
 };
 
 const TITLE_CHARS: usize = 100;
-const FIELD_CHARS: usize = 320;
+const FIELD_CHARS: usize = 400;
 /// The most evidence that the model reads. The ticket quotes all of it regardless.
 const EVIDENCE_CHARS: usize = 2400;
 /// The share of a sentence's telling words that must have been said, or it is taken for an invention.
 const LEAST_GROUNDING: f32 = 0.6;
+
+const EXAMPLE_NOTES: &str = "Notes:\n- So I ran into something in the music player.\n- If you skip a track, the volume \
+    jumps to maximum.\n- Yeah, only with wireless headphones.\n- It started in version 4.";
+const EXAMPLE_TITLE: &str = "Volume jumps to maximum when skipping a track";
+
+/// What the worked example puts in a template's field. Leaving the unfamiliar ones empty shows that it may be done.
+fn example_of(field: &str, fields: usize) -> &'static str {
+    let is = |names: &str| names.split(' ').any(|name| field.contains(name));
+    if fields == 1 {
+        "In the music player, the volume jumps to maximum when you skip a track. It happens only with wireless \
+         headphones. It started in version 4."
+    } else if is("step repro") {
+        "Connect wireless headphones, open the music player and skip a track."
+    } else if is("expect should") {
+        "The volume should not jump."
+    } else if is("detail environment condition when where context note affect impact") {
+        "It happens only with wireless headphones. It started in version 4."
+    } else if is("problem description summary actual happen issue bug what observ") {
+        "In the music player, the volume jumps to maximum when you skip a track."
+    } else {
+        ""
+    }
+}
 
 #[derive(Clone, Debug)]
 pub(super) struct Draft {
@@ -28,18 +51,19 @@ pub(super) struct Draft {
 
 pub(crate) fn draft_prompt(settings: &Settings, evidence: &[Line]) -> ModelRequest {
     let fields = Template::parse(&settings.tickets.template).fields();
-    let system = format!(
-        "Write a ticket from the notes, as JSON with: title (under 12 words), {}. Use the notes' own words and \
-         keep every number and name. Add nothing. Leave a field empty if the notes do not cover it.",
-        fields.join(", ")
-    );
+    let system = "Write a ticket from the notes. Keep every fact. Add nothing.";
+    let mut example = Map::from_iter([("title".to_owned(), json!(EXAMPLE_TITLE))]);
+    example.extend(fields.iter().map(|field| (field.clone(), json!(example_of(field, fields.len())))));
     let mut properties = Map::from_iter([("title".to_owned(), text_of_at_most(TITLE_CHARS))]);
     properties.extend(fields.iter().map(|field| (field.clone(), text_of_at_most(FIELD_CHARS))));
-    let notes: Vec<String> = evidence.iter().map(|line| format!("- {}", one_line(&line.text))).collect();
+    // A small model turns a question into a statement.
+    let statements =
+        evidence.iter().flat_map(|line| sentences(&line.text)).filter(|text| !text.ends_with('?'));
+    let notes: Vec<String> = statements.map(|text| format!("- {}", one_line(text))).collect();
     let max_tokens = u32::try_from(60 + 130 * fields.len()).unwrap_or(u32::MAX);
     structured(
-        &system,
-        &[],
+        system,
+        &[(EXAMPLE_NOTES, &Value::Object(example).to_string())],
         format!("Notes:\n{}", shortened(&notes.join("\n"), EVIDENCE_CHARS)),
         Value::Object(properties),
         max_tokens,

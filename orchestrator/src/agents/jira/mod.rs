@@ -1,11 +1,13 @@
 //! The Jira Agent: creates, finds and changes tickets. What it says comes from the tools' results.
 
+mod choosing;
 mod create;
 mod doubt;
 mod draft;
 mod edit;
 mod episodes;
 mod picking;
+mod project;
 mod request;
 mod search;
 mod talk;

@@ -1,18 +1,18 @@
 //! Picking the lines that a ticket is about, out of everything that was said.
 
 use jarvis_protocol::{Expects, Role};
-use serde::{Deserialize, Serialize};
 
 use super::{
-    episodes::{self, Sentence},
+    choosing::{Fit, Picked, choose},
     request::{Subject, asks_for_a_ticket},
-    talk::{self, TalkModel},
+    talk::{self, Sentence, TalkModel},
 };
 use crate::{
     Embedding, Judgement, Line, SessionContext,
     judgement::Matter,
+    reflex::{Reflex, reflex},
     script::{Flow, Script},
-    text::{capitalised, content_words, pattern, sentences, without_wake_word},
+    text::{capitalised, closed, content_words, pattern, sentences, shortened, without_wake_word},
 };
 
 /// An instruction with this many telling words describes its subject, and does not just name it.
@@ -36,7 +36,7 @@ pub(super) fn evidence(script: &mut Script, subject: &Subject, context: &Session
     }
     let is_self_contained = subject.words.len() >= SELF_CONTAINED_WORDS && !subject.points_back;
     let mut lines: Vec<Line> = Vec::new();
-    if picked.closely || !is_self_contained {
+    if picked.fit == Fit::Close || !is_self_contained {
         for sentence in picked.sentences.iter().filter_map(|index| candidates.get(*index)) {
             match lines.last_mut().filter(|line| line.entry == sentence.entry) {
                 Some(line) => line.text = format!("{} {}", line.text, sentence.text),
@@ -49,9 +49,23 @@ pub(super) fn evidence(script: &mut Script, subject: &Subject, context: &Session
     if is_self_contained && (lines.is_empty() || subject.words.len() > SELF_CONTAINED_WORDS) {
         lines.push(own_words(script, &subject.statement));
     }
+    // The subject may only have been misheard.
+    if let Some(first) = lines.first().filter(|_| picked.fit == Fit::None && !is_self_contained) {
+        script.rely_on([first.entry]);
+        let question = format!(
+            "I didn't hear anything about \"{}\". The last problem I heard was: \"{}\" Is that the one?",
+            subject.words.join(" "),
+            closed(&shortened(&first.text, 160))
+        );
+        if reflex(&script.ask("bug/latest", question, Expects::Approval)?) != Some(Reflex::Yes) {
+            lines.clear();
+        }
+    }
     if lines.is_empty() {
         let question = if subject.words.is_empty() {
             "I didn't hear a bug described. What's the problem?".to_owned()
+        } else if script.answer("bug/latest").is_some() {
+            "Then what's the problem?".to_owned()
         } else {
             format!("I didn't hear anything about \"{}\". What's the problem?", subject.words.join(" "))
         };
@@ -87,13 +101,6 @@ fn candidates(context: &SessionContext) -> Vec<Line> {
     candidates.split_off(candidates.len().saturating_sub(MOST_SENTENCES))
 }
 
-#[derive(Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Picked {
-    pub(super) sentences: Vec<usize>,
-    /// Whether they are clearly about the subject that the instruction gave.
-    pub(super) closely: bool,
-}
-
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Picking {
     /// Empty when the instruction names none.
@@ -113,10 +120,8 @@ impl Picking {
         let Some((subject, said)) = said.split_last() else { return Picked::default() };
         let model = TalkModel::fit(examples);
         let sentences: Vec<Sentence> = (self.sentences.iter().zip(said))
-            .map(|((text, second), embedding)| {
-                Sentence::new(text, *second, embedding, model.chances(embedding))
-            })
+            .map(|((text, second), embedding)| model.read(text, *second, embedding))
             .collect();
-        episodes::pick(&sentences, (!self.subject.is_empty()).then_some((&self.subject, subject)))
+        choose(&sentences, (!self.subject.is_empty()).then_some((&self.subject, subject)))
     }
 }

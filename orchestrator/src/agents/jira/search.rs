@@ -3,7 +3,8 @@
 use jarvis_protocol::Expects;
 
 use super::{
-    request::{split_key, split_project, subject},
+    project::split_project,
+    request::{split_key, subject},
     tools::{self, Ticket, quoted},
 };
 use crate::{

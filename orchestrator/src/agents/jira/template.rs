@@ -75,5 +75,5 @@ impl Template {
 
 /// People's words, made inert in Markdown and in Jira's markup.
 pub(super) fn as_text(words: &str) -> String {
-    pattern!(r"[\[\]<{}`*|\\]|^[#>]|!\S").replace_all(&crate::text::one_line(words), r"\$0").into_owned()
+    pattern!(r"[\[\]<{}`*|\\]|^[#>]|!\b").replace_all(&crate::text::one_line(words), r"\$0").into_owned()
 }

@@ -1,0 +1,105 @@
+use jarvis_orchestrator::Event;
+use jarvis_protocol::*;
+
+use crate::scene::*;
+
+pub fn streamed(scene: &Scene) -> String {
+    let tokens = scene.events.iter().filter_map(|event| {
+        if let ServerEvent::Token { text, .. } = event { Some(text.as_str()) } else { None }
+    });
+    tokens.collect()
+}
+
+#[test]
+fn a_claim_to_have_acted_is_neither_streamed_nor_said() {
+    for claim in [
+        "Done!",
+        "Sure, I've sent the email to the team.",
+        "Ticket JX-9 has been created.",
+        "Okay, I will remind you at nine.",
+    ] {
+        let mut scene = Scene::new();
+        scene.answers.push_back(Ok(format!("Good idea. {claim} Anything else?")));
+        assert!(
+            scene.write("Send a message to the team.").starts_with("Good idea. I haven't done that."),
+            "{claim}"
+        );
+        assert_eq!(streamed(&scene), "Good idea.");
+    }
+}
+
+#[test]
+fn a_long_history_is_trimmed_and_the_instruction_and_system_prompt_survive() {
+    let mut scene = Scene::new();
+    scene.settings.context_tokens = 600;
+    for round in 0..12 {
+        scene.write(&format!("Explain how a hash map works. {round}{}", " word".repeat(30)));
+    }
+    let (first, last) = (&scene.prompts[0], scene.prompts.last().unwrap());
+    assert_eq!(last.messages[0], first.messages[0]);
+    assert_eq!(last.messages[1].text, "Earlier messages are left out.");
+    assert!(last.messages.last().unwrap().text.contains("works. 11 word"));
+    assert!(last.messages.iter().any(|message| message.text.contains("works. 10 word")));
+    assert!(
+        last.messages.iter().map(|message| message.text.len() / 3).sum::<usize>() + last.max_tokens as usize
+            <= 600
+    );
+    assert!(
+        scene
+            .write(&"Explain this word. ".repeat(200))
+            .starts_with("That is too long for the language model.")
+    );
+}
+
+#[test]
+fn overheard_lines_reach_the_prompt_as_quotes_when_they_are_relevant() {
+    let mut scene = Scene::new();
+    scene.overhear(&["The retry limit is five attempts.", "My cat loves tuna."]);
+    scene.say("Jarvis, what is the retry limit?");
+    let prompt = &scene.prompts.last().unwrap().messages;
+    assert_eq!(
+        prompt.last().unwrap().text,
+        "Overheard: \"The retry limit is five attempts.\"\nwhat is the retry limit?"
+    );
+}
+
+#[test]
+fn a_yes_follows_up_on_a_question_in_a_chat_reply() {
+    let mut scene = Scene::new();
+    scene.answers.push_back(Ok("It maps keys to values. Want an example?".into()));
+    scene.write("Explain how a hash map works.");
+    assert_eq!(scene.write("yes"), "Hello.");
+    assert_eq!(scene.write("yes"), "");
+}
+
+#[test]
+fn stopping_a_reply_that_is_being_spoken_ends_its_turn_and_keeps_what_was_said() {
+    let mut scene = Scene::new();
+    scene.hear("Jarvis, tell me a joke.", Level::Instruction, Some(Track::Microphone));
+    while !matches!(scene.work.front(), Some((_, jarvis_orchestrator::Work::Generate(_)))) {
+        assert!(scene.work_once());
+    }
+    let work = scene.work[0].0;
+    scene.step(Event::Streamed { work, text: "Once there was a cat, who".into() });
+    let Some(ServerEvent::Token { reply, .. }) = scene.events.last().cloned() else {
+        panic!("nothing was streamed")
+    };
+    assert_eq!(
+        scene.replies_to(|scene| scene.step(Event::Interrupted { reply, spoken_chars: 10 })),
+        "Once there was a cat, who"
+    );
+    assert_eq!(scene.journal.last().unwrap().fact, Fact::ReplyCut { reply, spoken_chars: 10 });
+    assert!(scene.state.is_settled() && scene.prompts.is_empty());
+}
+
+#[test]
+fn too_many_waiting_instructions_are_refused() {
+    let mut scene = Scene::new();
+    (0..limits::QUEUED_TURNS + 2).for_each(|_| scene.hear("Tell me a joke.", Level::Instruction, None));
+    assert!(matches!(
+        scene.events.last(),
+        Some(ServerEvent::Error(Refusal { code: ErrorCode::TooMany, .. }))
+    ));
+    assert_eq!(scene.write("stop"), "");
+    assert!(scene.state.is_settled());
+}

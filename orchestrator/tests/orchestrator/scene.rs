@@ -1,0 +1,317 @@
+//! Plays the Session actor's part: keeps the journal, and does the work that `step` asks for.
+
+use std::{
+    collections::{HashMap, VecDeque},
+    sync::{LazyLock, Mutex},
+};
+
+use jarvis_memory::{Embedder, OnnxEmbedder};
+use jarvis_orchestrator::*;
+use jarvis_protocol::*;
+use jiff::{SignedDuration, tz::TimeZone};
+use serde_json::{Value, json};
+
+pub const CREATE: &str = "jira_create_issue";
+pub const SEARCH: &str = "jira_search";
+pub const UPDATE: &str = "jira_update_issue";
+pub const MAKE_TICKET: &str = "Jarvis, create a ticket for the bug he described. Project is JX.";
+pub const BUG: [&str; 2] =
+    ["The checkout page crashes when the cart is empty.", "It only happens in Safari."];
+
+pub fn embed(texts: &[String]) -> Vec<Embedding> {
+    static EMBEDDER: LazyLock<OnnxEmbedder> = LazyLock::new(|| {
+        let models = jarvis_providers::Models::new().unwrap();
+        let load =
+            async { OnnxEmbedder::load(&models.onnx_environment().await?, &models.embedding().await?) };
+        tokio::runtime::Runtime::new().unwrap().block_on(load).unwrap()
+    });
+    static KNOWN: LazyLock<Mutex<HashMap<String, Embedding>>> = LazyLock::new(Mutex::default);
+    let mut known = KNOWN.lock().unwrap();
+    let missing: Vec<String> = texts.iter().filter(|text| !known.contains_key(*text)).cloned().collect();
+    let fresh = EMBEDDER.embed(&missing).unwrap();
+    known.extend(missing.into_iter().zip(fresh.into_iter().map(Embedding::from)));
+    texts.iter().map(|text| known[text].clone()).collect()
+}
+
+pub struct Scene {
+    pub state: State,
+    pub settings: Settings,
+    pub now: Timestamp,
+    pub user: UserId,
+    pub journal: Vec<Entry>,
+    pub events: Vec<ServerEvent>,
+    /// Started, and not yet done.
+    pub work: VecDeque<(WorkId, Work)>,
+    pub prompts: Vec<ModelRequest>,
+    /// The model's next answers. After them, it repeats its notes or says "Hello."
+    pub answers: VecDeque<Result<String, String>>,
+    /// Results to give in place of the tracker's, for the next calls of a tool.
+    pub faults: VecDeque<(&'static str, ToolResult)>,
+    /// Every call that reached the tracker.
+    pub sent: Vec<(String, Value)>,
+    pub tickets: Vec<Value>,
+    session: Session,
+}
+
+impl Scene {
+    pub fn new() -> Self {
+        let now: Timestamp = "2026-03-02T09:00:00Z".parse().unwrap();
+        let user = UserId::generate();
+        let session = Session {
+            id: SessionId::generate(),
+            workspace: WorkspaceId::generate(),
+            user,
+            kind: SessionType::Background,
+            status: SessionStatus::Active,
+            last_seq: 0,
+            created_at: now,
+            updated_at: now,
+        };
+        let settings = Settings {
+            tickets: TicketSettings::default(),
+            ticket_server: TicketServer {
+                name: "jira".into(),
+                site: Some("https://jira.example.com/".into()),
+            },
+            policies: Default::default(),
+            time_zone: TimeZone::get("Europe/Berlin").unwrap(),
+            context_tokens: 4096,
+        };
+        Self {
+            state: State::settled_at(&session, 0),
+            settings,
+            now,
+            user,
+            journal: Vec::new(),
+            events: Vec::new(),
+            work: VecDeque::new(),
+            prompts: Vec::new(),
+            answers: VecDeque::new(),
+            faults: VecDeque::new(),
+            sent: Vec::new(),
+            tickets: Vec::new(),
+            session,
+        }
+    }
+
+    pub fn after_the_bug() -> Self {
+        let mut scene = Self::new();
+        scene.overhear(&BUG);
+        scene
+    }
+
+    pub fn step(&mut self, event: Event) {
+        let decision = step(&mut self.state, event, self.now, &self.settings);
+        self.journal.extend(decision.entries);
+        for effect in decision.effects {
+            match effect {
+                Effect::Publish(event) | Effect::Answer(event) => self.events.push(event),
+                Effect::Start { id, work } => self.work.push_back((id, work)),
+                Effect::Abort(id) => self.work.retain(|(started, _)| *started != id),
+                Effect::Withdraw(_) => {}
+            }
+        }
+    }
+
+    /// Submits an input, and does none of the work.
+    pub fn hear(&mut self, text: &str, level: Level, track: Option<Track>) {
+        self.now += SignedDuration::from_secs(4);
+        let capture =
+            track.map(|track| Capture { device: "desk".into(), track, start: self.now, end: self.now });
+        let link_type = if track.is_some() { LinkType::Voice } else { LinkType::Chat };
+        let input = Input { level, link_type, capture, ..Input::typed(text) };
+        self.step(Event::Heard { user: self.user, connector_type: "test".into(), input });
+    }
+
+    pub fn overhear(&mut self, lines: &[&str]) {
+        lines.iter().for_each(|line| self.hear(line, Level::Background, Some(Track::Loopback)));
+    }
+
+    /// Speaks to Jarvis, and returns all that it says back.
+    pub fn say(&mut self, text: &str) -> String {
+        self.replies_to(|scene| scene.hear(text, Level::Instruction, Some(Track::Microphone)))
+    }
+
+    pub fn write(&mut self, text: &str) -> String {
+        self.replies_to(|scene| scene.hear(text, Level::Instruction, None))
+    }
+
+    pub fn wait(&mut self, seconds: i64) -> String {
+        self.now += SignedDuration::from_secs(seconds);
+        self.replies_to(|scene| scene.step(Event::Ticked))
+    }
+
+    pub fn replies_to(&mut self, act: impl FnOnce(&mut Self)) -> String {
+        let before = self.journal.len();
+        act(self);
+        while self.work_once() {}
+        let messages = self.journal[before..].iter().filter_map(|entry| entry.message.as_ref());
+        messages
+            .filter(|message| message.role == Role::Assistant)
+            .map(|message| message.text.as_str())
+            .collect::<Vec<_>>()
+            .join(" ")
+    }
+
+    pub fn folded(&self) -> State {
+        let mut state = State::settled_at(&self.session, 0);
+        self.journal.iter().for_each(|entry| state.apply(entry));
+        state
+    }
+
+    /// Loses everything but the journal.
+    pub fn restart(&mut self) {
+        self.state = self.folded();
+        self.work.clear();
+        self.step(Event::Ticked);
+    }
+
+    pub fn work_until_call(&mut self, wanted: &str) {
+        while !matches!(self.work.front(), Some((_, Work::Call { tool, .. })) if tool == wanted) {
+            assert!(self.work_once(), "{wanted} was never called");
+        }
+    }
+
+    pub fn work_once(&mut self) -> bool {
+        let Some((work, observation)) = self.perform() else { return false };
+        self.step(Event::Finished { work, observation });
+        true
+    }
+
+    /// Does the next piece of work, without reporting its result.
+    pub fn perform(&mut self) -> Option<(WorkId, Observation)> {
+        let (id, work) = self.work.pop_front()?;
+        let observation = match work {
+            Work::Judge(judgement) => Observation::Judged(judgement.decide(&embed(&judgement.texts()))),
+            Work::Generate(request) => {
+                let answer = self.answers.pop_front().unwrap_or_else(|| Ok(parrot(&request)));
+                self.prompts.push(request);
+                for character in answer.iter().flat_map(|text| text.chars()) {
+                    self.step(Event::Streamed { work: id, text: character.into() });
+                }
+                answer.map_or_else(Observation::Failed, Observation::ModelReplied)
+            }
+            Work::Call { server, .. } if server == DEFAULT_TOOLS_SERVER => {
+                Observation::CallFinished(ToolResult::Succeeded { output: json!(self.context()) })
+            }
+            Work::Call { tool, arguments, .. } => {
+                self.sent.push((tool.clone(), arguments.clone()));
+                let fault = self.faults.pop_front_if(|(faulty, _)| *faulty == tool).map(|(_, result)| result);
+                Observation::CallFinished(
+                    fault.unwrap_or_else(|| ToolResult::Succeeded { output: self.track(&tool, &arguments) }),
+                )
+            }
+        };
+        Some((id, observation))
+    }
+
+    /// A tracker with mcp-atlassian's shapes. A search by words finds every ticket.
+    pub fn track(&mut self, tool: &str, arguments: &Value) -> Value {
+        if tool == SEARCH {
+            let jql = arguments["jql"].as_str().unwrap();
+            let is_exact = jql.starts_with("labels") || jql.starts_with("key");
+            let found = self.tickets.iter().filter(|ticket| {
+                !is_exact
+                    || jql.contains(&ticket["key"].to_string())
+                    || jql.contains(&ticket["labels"][0].to_string())
+            });
+            return json!({ "issues": found.collect::<Vec<_>>() });
+        }
+        if tool == CREATE {
+            let key = format!("{}-{}", arguments["project_key"].as_str().unwrap(), 412 + self.tickets.len());
+            self.tickets.push(json!({ "key": key, "summary": arguments["summary"], "description": arguments["description"] }));
+        }
+        let ticket = self
+            .tickets
+            .iter_mut()
+            .rfind(|ticket| tool == CREATE || ticket["key"] == arguments["issue_key"])
+            .unwrap();
+        let fields = arguments["additional_fields"].as_str().or(arguments["fields"].as_str()).unwrap();
+        for (field, value) in serde_json::from_str::<serde_json::Map<_, _>>(fields).unwrap() {
+            match field.as_str() {
+                "priority" => ticket[field] = json!({ "name": value }),
+                "assignee" => ticket[field] = json!({ "display_name": value }),
+                "issuetype" => ticket["issue_type"] = value,
+                _ => ticket[field] = value,
+            }
+        }
+        json!({ "issue": ticket })
+    }
+
+    pub fn sent_to(&self, tool: &str) -> Vec<&Value> {
+        self.sent.iter().filter(|(sent, _)| sent == tool).map(|(_, arguments)| arguments).collect()
+    }
+
+    pub fn description(&self) -> &str {
+        self.tickets.last().expect("a ticket")["description"].as_str().unwrap()
+    }
+
+    pub fn last_outcome(&self) -> Option<Outcome> {
+        self.events.iter().rev().find_map(|event| {
+            if let ServerEvent::Handled { outcome, .. } = event { Some(*outcome) } else { None }
+        })
+    }
+
+    fn context(&self) -> SessionContext {
+        let mut context = SessionContext::default();
+        for entry in &self.journal {
+            match &entry.message {
+                Some(message) if message.level == Level::Background => context.overheard.push(message.into()),
+                Some(message) if message.role != Role::Tool => context.exchange.push(message.into()),
+                _ => {}
+            }
+            let (id, status) = match entry.fact.clone() {
+                Fact::CallPlanned { turn, call, member, server, tool, .. }
+                    if server != DEFAULT_TOOLS_SERVER =>
+                {
+                    let planned = EntryRef { session: self.session.id, seq: entry.seq };
+                    let (arguments, status) = (entry.content.clone().unwrap(), CallStatus::Planned);
+                    let planned_at = entry.time;
+                    context.calls.push(ToolCall {
+                        id: call,
+                        planned,
+                        turn,
+                        member,
+                        server,
+                        tool,
+                        arguments,
+                        status,
+                        result: None,
+                        planned_at,
+                    });
+                    continue;
+                }
+                Fact::CallStarted { call, .. } => (call, CallStatus::Started),
+                Fact::CallFinished { call, status, .. } => (call, status),
+                _ => continue,
+            };
+            if let Some(call) = context.calls.iter_mut().find(|call| call.id == id) {
+                (call.status, call.result) =
+                    (status, entry.content.clone().map(|result| serde_json::from_value(result).unwrap()));
+            }
+        }
+        context
+    }
+}
+
+/// Fills each property of the schema with its last choice, or with the first line of the notes.
+fn parrot(request: &ModelRequest) -> String {
+    let Some(schema) = &request.schema else { return "Hello.".into() };
+    let note =
+        request.messages.last().unwrap().text.lines().nth(1).unwrap_or_default().trim_start_matches("- ");
+    let fill = |(name, property): (&String, &Value)| {
+        (
+            name.clone(),
+            property["enum"].as_array().and_then(|choices| choices.last().cloned()).unwrap_or(json!(note)),
+        )
+    };
+    Value::Object(schema["properties"].as_object().unwrap().iter().map(fill).collect()).to_string()
+}
+
+pub fn failed(error: &str) -> ToolResult {
+    ToolResult::Failed { error: format!("Error calling tool 'create_issue': {error}") }
+}
+
+pub fn timed_out() -> ToolResult {
+    ToolResult::Unknown { error: "no answer in 30 s".into() }
+}
