@@ -56,10 +56,6 @@ impl<M: Message> Address<M> {
         }
     }
 
-    pub fn is_gone(&self) -> bool {
-        matches!(*self.target(), Target::Gone)
-    }
-
     pub(crate) fn point_at(&self, actor: ActorRef<M>) {
         let mut target = self.target();
         if let Target::Starting(held) = std::mem::replace(&mut *target, Target::Running(actor.clone())) {

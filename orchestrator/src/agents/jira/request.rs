@@ -81,7 +81,10 @@ pub(super) fn subject(request: &str) -> Subject {
     );
     let request = text::one_line(&asides.replace_all(request, ""));
     let told = pattern!(
-        r"(?i)\b\w+(?:'s| is| was| has)? (?:just )?(?:described|describing|mentioned|found|reported|raised|explained|noticed|discussed|brought up|told \w+|talk\w+ about|said)\b"
+        r"(?ix)
+        \b\w+(?:'s|\ is|\ was|\ has)?\ (?:just\ )?
+            (?:describ\w+|mentioned|found|reported|raised|explained|noticed|discussed|brought\ up|told\ \w+|talk\w+\ about|said)\b
+        | \b(?:bug|issue|problem|what)\ (?:that\ )?(?:he|she)\ (?:just\ )?\w+"
     );
     let points_back = told.is_match(&request) || pattern!(r"(?i)\b(?:that|this)(?: \w+ (?:bug|issue|problem))?(?: (?:bug|issue|problem|one|in|as|into|please)\b|\W*$|[.,?])").is_match(&request);
     let statement = pattern!(r"(?i)^.*?\b(?:ticket|issue|bug report|bug|task|story)\b[\s,.:;-]*(?:(?:for|about|on|saying|that says|that|to|because)\b[\s,.:…-]*)*")
