@@ -3,6 +3,7 @@
 //! Times are `Duration`s on the caller's timeline. Nothing here reads a clock or starts a thread.
 
 mod attention;
+mod cores;
 mod endpoint;
 mod language;
 mod listener;

@@ -127,7 +127,7 @@ impl Whisper {
             // SAFETY: `flag` is the pointer set below.
             unsafe { &*flag.cast::<AtomicBool>() }.load(Ordering::Relaxed)
         }
-        params.set_n_threads(self.threads as i32);
+        params.set_n_threads(super::cores::unshared(self.threads) as i32);
         params.set_language(Some("en"));
         params.set_no_context(true);
         params.set_print_progress(false);
