@@ -157,7 +157,9 @@ fn transcribed(texts: Vec<&'static str>, score: f32, clear_voice: f32) -> String
 fn a_name_that_the_transcript_skipped_is_restored_only_if_a_second_look_finds_it() {
     assert_eq!(transcribed(vec!["Find my tickets.", "Javis"], 0.9, 1.0), "Jarvis, Find my tickets.");
     assert_eq!(transcribed(vec!["I told Travis so.", "Jarvis"], 0.9, 1.0), "I told Jarvis so.");
-    assert_eq!(transcribed(vec!["Find my tickets.", "my tick"], 1.0, 1.0), "Find my tickets.");
+    assert_eq!(transcribed(vec!["Find my tickets.", "Cherish"], 1.0, 1.0), "Jarvis, Find my tickets.");
+    assert_eq!(transcribed(vec!["Find my tickets.", "Cherish"], 0.9, 1.0), "Find my tickets.");
+    assert_eq!(transcribed(vec!["Find my tickets.", "my tickets"], 1.0, 1.0), "Find my tickets.");
     assert_eq!(transcribed(vec!["Stop the service now.", "service"], 0.9995, 1.0), "Stop the service now.");
     assert_eq!(transcribed(vec!["Find my tickets."], 0.1, 1.0), "Find my tickets.");
 }

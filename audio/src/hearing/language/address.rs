@@ -33,7 +33,9 @@ pub fn addresses(words: &[Word], name: usize) -> bool {
             && !phrase.last().is_some_and(|previous| previous.is(TAKE_A_PERSON));
         return in_request && has_own_object && !after.is_empty();
     }
-    in_request || after.is_empty() || words[name].ends_phrase() || is_request(after)
+    // Whisper puts quotes around a word that interrupts.
+    let set_off = words[name].ends_phrase() || words[name].mark.contains(['"', '”']);
+    in_request || after.is_empty() || set_off || is_request(after)
 }
 
 /// A command, a question, or a wish such as "I need".

@@ -12,7 +12,7 @@ use crate::Transcript;
 /// The wake score that a word needs, by how much it sounds like the name.
 const FOR_THE_SAME_SOUND: f32 = 0.05;
 const FOR_A_LIKE_SOUND: f32 = 0.8;
-const FOR_ANY_SOUND: f32 = 0.999;
+const FOR_ANY_SOUND: f32 = 0.99;
 const FOR_A_NEAR_MISS: f32 = 0.9999;
 /// The score at which a transcript without the name is doubted.
 const FOR_A_SECOND_LOOK: f32 = 0.5;
@@ -27,7 +27,7 @@ static SAME_SOUND: LazyLock<Regex> = LazyLock::new(|| {
 static LIKE_SOUND: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r"^[^aeiou ]{0,3}[aeiouy]+h?[rlw]*(v|f|b|ph|w)+[aeiouy]+r?(s+[eht]?|z+|ce|ge|tch|x)$",
-        r"|^(d?j|ch)[aeo]+r?[vb]e? (is|us|this)$|^(j|ch)[ae]r[vb]\w*$",
+        r"|^(d?j|ch)[aeo]+r?[vb]e? (is|us|this)$|^(j|ch)[ae]r[vb]\w*$|^(j|ch)ar+[aiou]+s$",
     ))
 });
 
@@ -59,12 +59,17 @@ pub fn restore_name(transcript: &mut Transcript, second_look: &str) {
     let misheard = nearest_to_peak(transcript, runs_that_sound(&words, |sound| LIKE_SOUND.is_match(sound)));
     // A like word that both looks agree on is what was said.
     let is_new = |sound: &str| runs_that_sound(&words, |written| written == sound).is_empty();
-    let sure = transcript.wake.score >= if misheard.is_some() { FOR_ANY_SOUND } else { FOR_A_LIKE_SOUND };
+    let sure = transcript.wake.score >= if misheard.is_some() { FOR_A_NEAR_MISS } else { FOR_A_LIKE_SOUND };
     let confirms = |sound: &str| {
         (SAME_SOUND.is_match(sound) && !is_near_miss(sound))
             || (sure && LIKE_SOUND.is_match(sound) && is_new(sound))
     };
-    if runs_that_sound(&looked, confirms).is_empty() {
+    // The transcript skipped whatever was said at the peak, so the classifier is the only witness left.
+    let skipped = (1..=3).contains(&looked.len())
+        && looked.iter().all(|word| word.plain.len() < 3 || is_new(&sound_of(word)))
+        && looked.iter().any(|word| word.plain.len() >= 3);
+    let unopposed = skipped && misheard.is_none() && transcript.wake.score >= FOR_ANY_SOUND;
+    if !unopposed && runs_that_sound(&looked, confirms).is_empty() {
         return;
     }
     match misheard {
