@@ -60,6 +60,15 @@ async fn a_cursor_brings_what_was_missed_and_then_what_is_new() {
     assert_eq!(resumed.messages(), missed);
 }
 
+/// A client that leaves at its last acknowledgement, as `listen` does, has then seen everything.
+#[tokio::test]
+async fn an_input_is_shown_before_it_is_acknowledged() {
+    let jarvis = Setup::new().start().await;
+    let client = jarvis.meeting().await;
+
+    assert_eq!(client.messages().into_iter().map(|message| message.text).collect::<Vec<_>>(), MEETING);
+}
+
 #[tokio::test]
 async fn a_resent_input_is_acknowledged_again_and_does_nothing() {
     let jarvis = Setup::new().start().await;

@@ -1,0 +1,116 @@
+//! The direction of dependencies: what each crate never knows.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    process::Command,
+};
+
+use serde_json::Value;
+
+const SQL: &[&str] = &["sea-orm", "sea-query", "sqlx", "jarvis-store", "jarvis-migrations"];
+const ACTORS: &[&str] = &["ractor", "jarvis-actors", "jarvis-supervisor"];
+const NETWORK: &[&str] = &["tokio", "mio", "socket2", "hyper", "reqwest", "rmcp", "jarvis-client"];
+const TURNS: &[&str] = &["jarvis-orchestrator", "jarvis-actors"];
+const ROUTES: &[&str] = &["warp", "jarvis-gateway"];
+const CHANNELS: &[&str] = &["jarvis-client", "jarvis-bridge", "jarvis-gateway"];
+const ENGINES: &[&str] = &["llama-cpp-2", "whisper-rs"];
+
+/// Not even through another crate.
+const NEVER_KNOWS: &[(&str, &[&[&str]])] = &[
+    ("jarvis-protocol", &[NETWORK, SQL, ACTORS]),
+    ("jarvis-orchestrator", &[ACTORS, SQL, NETWORK]),
+    ("jarvis-actors", &[ROUTES, ENGINES]),
+    ("jarvis-supervisor", &[TURNS, SQL]),
+    ("jarvis-store", &[ACTORS, TURNS]),
+    ("jarvis-migrations", &[ACTORS, TURNS]),
+    ("jarvis-memory", &[ACTORS, CHANNELS]),
+    ("jarvis-audio", &[ACTORS, TURNS, SQL, CHANNELS]),
+    ("jarvis-bridge", &[SQL, TURNS, ROUTES]),
+    ("jarvis-providers", &[SQL, TURNS, CHANNELS, ENGINES]),
+    ("jarvis-worker", &[SQL, TURNS, CHANNELS]),
+    ("jarvis-mcp", &[TURNS, ACTORS, SQL]),
+    ("jarvis-gateway", &[TURNS, ACTORS, &["jarvis-providers"]]),
+    ("jarvis-client", &[TURNS, ACTORS, SQL, ROUTES]),
+    // llama.cpp runs in the worker's process.
+    ("jarvis", &[&["llama-cpp-2"]]),
+];
+
+/// Only through the crate that owns it.
+const NEVER_NAMES: &[(&str, &[&str])] = &[
+    ("jarvis-gateway", &["sea-orm", "sea-query", "sqlx"]),
+    ("jarvis-actors", &["sea-orm", "sqlx", "rmcp", "reqwest", "ort", "hf-hub"]),
+    ("jarvis", &["sea-orm", "sqlx", "ractor", "warp", "rmcp"]),
+];
+
+const NOT_SHIPPED: [&str; 2] = ["jarvis-testkit", "jarvis-bench"];
+
+/// Each package's normal dependencies on this platform, by name.
+struct Graph {
+    direct: BTreeMap<String, BTreeSet<String>>,
+    members: Vec<String>,
+}
+
+impl Graph {
+    fn load() -> Self {
+        let arguments = ["metadata", "--format-version=1", "--offline", "--filter-platform=host-tuple"];
+        let output = Command::new(env!("CARGO"))
+            .args(arguments)
+            .current_dir(env!("CARGO_MANIFEST_DIR"))
+            .output()
+            .unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        let metadata: Value = serde_json::from_slice(&output.stdout).unwrap();
+        let names: BTreeMap<_, _> =
+            list(&metadata["packages"]).map(|package| (package["id"].as_str(), &package["name"])).collect();
+        let name = |id: &Value| names[&id.as_str()].as_str().unwrap().to_owned();
+        let mut direct: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
+        for node in list(&metadata["resolve"]["nodes"]) {
+            let normal = list(&node["deps"])
+                .filter(|edge| list(&edge["dep_kinds"]).any(|use_| use_["kind"].is_null()));
+            direct.entry(name(&node["id"])).or_default().extend(normal.map(|edge| name(&edge["pkg"])));
+        }
+        Self { direct, members: list(&metadata["workspace_members"]).map(name).collect() }
+    }
+
+    /// Everything that `package` depends on, each with a chain that leads to it.
+    fn reach(&self, package: &str) -> BTreeMap<&str, String> {
+        let (mut reached, mut open) = (BTreeMap::new(), vec![(package, package.to_owned())]);
+        while let Some((package, chain)) = open.pop() {
+            for next in &self.direct[package] {
+                reached.entry(next.as_str()).or_insert_with(|| {
+                    open.push((next, format!("{chain} → {next}")));
+                    format!("{chain} → {next}")
+                });
+            }
+        }
+        reached
+    }
+}
+
+fn list(array: &Value) -> std::slice::Iter<'_, Value> {
+    array.as_array().unwrap().iter()
+}
+
+#[test]
+fn no_crate_depends_on_what_it_must_never_know() {
+    let graph = Graph::load();
+    let mut breaches = Vec::new();
+    for (package, groups) in NEVER_KNOWS {
+        let reached = graph.reach(package);
+        for forbidden in groups.concat().into_iter().chain(NOT_SHIPPED) {
+            assert!(graph.direct.contains_key(forbidden), "no package is called {forbidden}");
+            breaches.extend(reached.get(forbidden).cloned());
+        }
+    }
+    for (package, forbidden) in NEVER_NAMES {
+        let named = forbidden.iter().filter(|name| graph.direct[*package].contains(**name));
+        breaches.extend(named.map(|name| format!("{package} → {name}")));
+    }
+    assert_eq!(breaches, [""; 0]);
+
+    assert!(graph.reach("jarvis").contains_key("sqlx"), "indirect dependencies are not being followed");
+    for member in &graph.members {
+        let has_rule = NEVER_KNOWS.iter().any(|(package, _)| package == member);
+        assert!(has_rule || NOT_SHIPPED.contains(&member.as_str()), "say what {member} never knows");
+    }
+}
