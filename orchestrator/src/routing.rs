@@ -143,7 +143,11 @@ fn plain_command(sentence: &str) -> Option<Route> {
     )
     .replace(sentence, "");
     let creates = pattern!(
-        r"(?i)^(?:(?:create|make|file|open|raise|log|write up) (?:(?:me|us) )?(?:an? |another |new )(?:[\w-]+ ){0,3}?(?:ticket|issue|bug|task)s?\b|(?:file|log) (?:it|that|this|the)\b.*\b(?:project|jira|as an? (?:ticket|issue|bug))\b)"
+        r"(?ix)^(?:
+            (?:created?|make|file|open|raise|log|write\ up)\ (?:(?:me|us)\ )?(?:an?|another|new)\ (?:[\w-]+\ ){0,3}?(?:\w*ticket|issue|bug|task)s?\b
+            | (?:file|log|turn|write|put)\ (?:it|that|this|the|what)\b.*\b(?:in(?:to)?\ jira|(?:as|into)\ an?\ (?:\w+\ )?(?:ticket|issue|bug))\b
+            | (?:file|log)\ (?:it|that|this|the)\b.*\bproject\b
+        )"
     );
     let amends = pattern!(
         r"^(?i:(?:change|amend|(?:re)?assign) (?:that|it|the (?:last )?(?:ticket|title|summary|priority|description))\b|(?:change|update|set|make|rename|(?:re)?assign|add)\b.*(?-i:\b[A-Z]{2,10}-\d+\b))"

@@ -17,6 +17,7 @@ use crate::{
 };
 
 const VOICES: [&str; 2] = ["en_US-ljspeech-medium", "en_US-john-medium"];
+const PROJECTS: [&str; 3] = ["JX", "OPS", "WEB"];
 const USER: usize = 0;
 const COLLEAGUE: usize = 1;
 const MEETING: [(usize, &str); 8] = [
@@ -35,7 +36,8 @@ const MEETING: [(usize, &str); 8] = [
 
 pub async fn run(context: &Context) -> Result<()> {
     let Settings { time_zone, hearing, language, speech, .. } = context.settings()?;
-    let settings = Settings { time_zone, hearing, language, speech, ..Settings::default() };
+    let mut settings = Settings { time_zone, hearing, language, speech, ..Settings::default() };
+    settings.tickets.projects = PROJECTS.map(Into::into).into();
     let run = Timestamp::now().strftime("%Y%m%d-%H%M%S").to_string();
     let context = Context::at(context.home.join("demo").join(run), context.json)?;
     let (meeting, reply) = (context.home.join("meeting.wav"), context.home.join("reply.wav"));

@@ -109,6 +109,8 @@ fn a_misheard_key_is_matched_to_the_known_projects_or_asked_about() {
         ("Juix", "Done. Ticket JX-412 created."),
         ("WAB", "Done. Ticket WEB-412 created."),
         ("Finn", "Done. Ticket FIN-412 created."),
+        ("a FIN", "Done. Ticket FIN-412 created."),
+        ("we be", "Done. Ticket WEB-412 created."),
         ("banana", "I don't know a project BANANA. Which project should it go in?"),
         ("PA", "I don't know a project PA. Which project should it go in?"),
     ] {

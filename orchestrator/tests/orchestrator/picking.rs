@@ -79,3 +79,12 @@ fn work_that_is_no_bug_can_become_a_ticket() {
     let lines = ["It would be nice to have a dark theme for the dashboard.", "Lunch is at noon.", BUG[0]];
     assert_eq!(quoted(&lines, "Create a task for the dark theme."), [0]);
 }
+
+#[test]
+fn a_garbled_way_of_pointing_back_still_means_the_latest_bug() {
+    for instruction in
+        ["Create a geraticket for the Bunky Described.", "Create a Gira ticket for the bug he derived."]
+    {
+        assert_eq!(quoted(&BUG, instruction), [0, 1], "{instruction}");
+    }
+}

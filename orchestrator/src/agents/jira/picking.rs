@@ -50,7 +50,9 @@ pub(super) fn evidence(script: &mut Script, subject: &Subject, context: &Session
         lines.push(own_words(script, &subject.statement));
     }
     // The subject may only have been misheard.
-    if let Some(first) = lines.first().filter(|_| picked.fit == Fit::None && !is_self_contained) {
+    if let Some(first) =
+        lines.first().filter(|_| picked.fit == Fit::None && subject.is_named && !is_self_contained)
+    {
         script.rely_on([first.entry]);
         let question = format!(
             "I didn't hear anything about \"{}\". The last problem I heard was: \"{}\" Is that the one?",
@@ -86,19 +88,14 @@ fn candidates(context: &SessionContext) -> Vec<Line> {
     let told = context.exchange.iter().filter(|line| line.role == Role::User && !is_command(&line.text));
     let mut lines: Vec<&Line> = context.overheard.iter().chain(told).collect();
     lines.sort_by_key(|line| line.time);
-    let split = lines.into_iter().flat_map(|line| {
+    let newest_first = lines.into_iter().rev().flat_map(|line| {
         let telling =
-            sentences(&line.text).into_iter().filter(|sentence| !content_words(sentence).is_empty());
-        telling.map(|sentence| Line {
-            entry: line.entry,
-            role: line.role,
-            speaker: line.speaker.clone(),
-            text: sentence.into(),
-            time: line.time,
-        })
+            sentences(&line.text).into_iter().rev().filter(|sentence| !content_words(sentence).is_empty());
+        telling.map(|sentence| Line { text: sentence.into(), speaker: line.speaker.clone(), ..*line })
     });
-    let mut candidates: Vec<Line> = split.collect();
-    candidates.split_off(candidates.len().saturating_sub(MOST_SENTENCES))
+    let mut candidates: Vec<Line> = newest_first.take(MOST_SENTENCES).collect();
+    candidates.reverse();
+    candidates
 }
 
 #[derive(Clone, Debug, Default)]

@@ -64,7 +64,7 @@ pub(super) fn split_project(request: &str) -> (Option<String>, String) {
         (Some(key), format!("{} {}", &request[..start], &request[end..]))
     };
     let stated = pattern!(
-        r"(?i)\b(?:(?:in|to|under|for|on) )?(?:the )?project(?:'s|s)?(?: key| name| code)?\b[ ,:=]*(?:(?:is|as|should be|will be|called|named)\b[ ,:]*)?"
+        r"(?i)\b(?:(?:in|to|under|for|on) )?(?:the )?project(?:'s|s)?(?: key| name| code)?\b[ ,:=]*(?:(?:is|as|should be|will be|called|named)\b[ ,:]*)?(?-i:(?:a|uh|um),? )?"
     );
     for preposition in pattern!(r"(?i)\b(?:in|into|to|under|for|on|use) (?:the |our )?").find_iter(request) {
         let rest = &request[preposition.end()..];
@@ -116,16 +116,16 @@ fn answered_project(answer: &str) -> Option<String> {
 pub(super) fn choose(script: &mut Script, named: Option<String>) -> Flow<String> {
     let settings = &script.settings.tickets;
     let was_spoken = script.instruction().link_type == LinkType::Voice;
-    let question = match named {
-        Some(key) if !was_spoken => return Ok(key),
-        Some(heard) => match known_as(&heard, &settings.projects) {
-            Some(key) => return Ok(key),
-            None => format!("I don't know a project {heard}. Which project should it go in?"),
-        },
-        None => match &settings.project {
-            Some(key) => return Ok(key.to_uppercase()),
-            None => "Which project should it go in?".into(),
-        },
+    let known = if was_spoken { settings.projects.as_slice() } else { &[] };
+    if let Some(key) =
+        named.as_ref().and_then(|heard| known_as(heard, known)).or_else(|| known_in(&script.request(), known))
+    {
+        return Ok(key);
+    }
+    let question = match (named, &settings.project) {
+        (Some(heard), _) => format!("I don't know a project {heard}. Which project should it go in?"),
+        (None, Some(key)) => return Ok(key.to_uppercase()),
+        (None, None) => "Which project should it go in?".into(),
     };
     ask(script, "project", &question)
 }
@@ -141,6 +141,23 @@ pub(super) fn ask(script: &mut Script, step: &str, question: &str) -> Flow<Strin
         }
     }
     script.fail("I didn't catch the project, so nothing was created.")
+}
+
+/// A known key in a sentence too garbled to parse: written in capitals, or in pieces after "project".
+fn known_in(request: &str, known: &[String]) -> Option<String> {
+    let is_known = |key: &String| known.iter().any(|known| known.eq_ignore_ascii_case(key));
+    let after = pattern!(r"(?i)\bproject\W+(?:is\W+)?([\w -]+)")
+        .captures(request)
+        .map(|found| text::words(&found[1]));
+    let pieces = after
+        .iter()
+        .flat_map(|words| (2..=words.len().min(3)).map(|count| words[..count].concat().to_uppercase()));
+    let joined = pieces.filter_map(|heard| known_as(&heard, known)).filter(is_known);
+    let capitals = pattern!(r"\b[A-Z]{2,}\b").find_iter(request).map(|word| word.as_str().to_owned());
+    let is_placed = |key: &String| {
+        ["in", "to", "under", "project"].iter().any(|word| request.contains(&format!("{word} {key}")))
+    };
+    joined.chain(capitals.filter(is_known).filter(is_placed)).next()
 }
 
 /// The one known key that `heard` can be a mishearing of. With none known, any key is taken as heard.

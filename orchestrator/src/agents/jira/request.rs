@@ -70,6 +70,8 @@ pub(super) struct Subject {
     pub words: Vec<String>,
     /// Whether it points at something said before, as "that" or "the bug he described" do.
     pub points_back: bool,
+    /// Whether the words surely name it. Beside "he described" they may only be "the bug", misheard.
+    pub is_named: bool,
     /// What follows "a ticket for", which may be the whole description.
     pub statement: String,
 }
@@ -95,5 +97,9 @@ pub(super) fn subject(request: &str) -> Subject {
     let jira = pattern!(r"(?i)\b(?:[gj][aeiu]{1,2}r+(?:a|ah|o)|\w+ticket)\b");
     let mut words = text::content_words(&jira.replace_all(&told.replace_all(&request, ""), ""));
     words.retain(|word| !is_listed(COMMAND_WORDS, word));
-    Subject { words, points_back, statement: statement.to_owned() }
+    let names = pattern!(
+        r"(?i)\b(?:the|that|this) (?:[\w-]+ ){1,3}(?:bug|issue|problem)\b|\b(?:bug|issue|problem) (?:with|about|where)\b"
+    );
+    let is_named = !told.is_match(&request) || names.is_match(&request);
+    Subject { words, is_named, points_back, statement: statement.to_owned() }
 }
