@@ -35,7 +35,7 @@ impl Services {
 
 pub(crate) fn refusal(error: StoreError) -> Refusal {
     match error {
-        StoreError::NotFound { .. } => {
+        StoreError::NotFound => {
             Refusal::new(ErrorCode::NotFound, "you have no such Session; list yours to find its id")
         }
         error => {
