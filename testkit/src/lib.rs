@@ -1,12 +1,12 @@
 //! Real parts and stand-ins for tests and benchmarks. No shipped binary depends on this crate.
 
-mod postgres;
 mod jira;
+mod postgres;
 mod scripted_model;
 mod support;
 
-pub use postgres::TestDatabase;
 pub use jira::{JiraFault, JiraIssue, LoopbackJira};
+pub use postgres::TestDatabase;
 pub use scripted_model::{Script, ScriptedModel, ScriptedServer};
 pub use support::{properties, shared_data, skip};
 mod virtual_audio;

@@ -6,7 +6,8 @@ pub(super) fn unshared(wanted: usize) -> usize {
     let idle = || {
         let stat = std::fs::read_to_string("/proc/stat").ok()?;
         let cores = stat.lines().filter(|line| line.starts_with("cpu") && !line.starts_with("cpu ")).count();
-        let running: usize = stat.lines().find_map(|line| line.strip_prefix("procs_running "))?.parse().ok()?;
+        let running: usize =
+            stat.lines().find_map(|line| line.strip_prefix("procs_running "))?.parse().ok()?;
         Some(cores.saturating_sub(running))
     };
     // The calling thread is among those running.

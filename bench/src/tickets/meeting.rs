@@ -78,8 +78,11 @@ impl Meeting {
         let fingerprint = hash(format!("{}\n{instruction}", self.lines.join("\n")).as_bytes());
         let path = cache.join(format!("{}-{fingerprint:016x}.wav", self.name));
         if !path.exists() {
-            let [user, colleague] =
-                if fingerprint % 2 == 0 { [&voices[0], &voices[1]] } else { [&voices[1], &voices[0]] };
+            let [user, colleague] = if fingerprint.is_multiple_of(2) {
+                [&voices[0], &voices[1]]
+            } else {
+                [&voices[1], &voices[0]]
+            };
             let lines = self.lines.iter().map(|line| match line.split_once(": ") {
                 Some(("A", text)) => (user, text),
                 Some((_, text)) => (colleague, text),

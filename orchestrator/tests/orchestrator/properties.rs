@@ -117,9 +117,9 @@ proptest! {
             scene.write(&text);
             prop_assert!(!scene.state.is_handling(scene.journal.iter().rev().find_map(|entry| entry.message.as_ref().filter(|message| message.role == Role::User)).unwrap().id));
         }
+        let shape = regex::Regex::new(r#"^(?:(?:key|project|labels) = "[\w-]+"|text ~ "[\p{L}\p{N} ]+"| AND )+(?: ORDER BY updated DESC)?$"#).unwrap();
         for arguments in scene.sent_to(SEARCH) {
             let jql = arguments["jql"].as_str().unwrap();
-            let shape = regex::Regex::new(r#"^(?:(?:key|project|labels) = "[\w-]+"|text ~ "[\p{L}\p{N} ]+"| AND )+(?: ORDER BY updated DESC)?$"#).unwrap();
             prop_assert!(shape.is_match(jql), "{}", jql);
         }
     }

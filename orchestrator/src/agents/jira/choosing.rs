@@ -30,8 +30,9 @@ pub(super) enum Fit {
     Close,
 }
 
-/// `subject` is the instruction's telling words and their embedding.
-pub(super) fn choose(all: &[Sentence], subject: Option<(&str, &[f32])>) -> Picked {
+/// `subject` is the instruction's telling words and their embedding. `is_problem` says that the
+/// instruction calls it a bug or the like.
+pub(super) fn choose(all: &[Sentence], subject: Option<(&str, &[f32])>, is_problem: bool) -> Picked {
     let episodes = episodes(all);
     // "That bug" is the latest one that was described at any length.
     let heaviest = episodes.iter().map(Episode::weight).fold(0.0, f32::max);
@@ -53,7 +54,12 @@ pub(super) fn choose(all: &[Sentence], subject: Option<(&str, &[f32])>) -> Picke
     };
     let fitting = episodes.iter().filter_map(|episode| {
         let members = episode.widened(|index| share_said(&[index]) > 0.0);
-        let fit = fit(&members).min(fit(&episode.widened(|_| false)) + 0.3);
+        // A bug is often named just before it is described. An idea that is named there is another matter.
+        let fit = if is_problem {
+            fit(&members)
+        } else {
+            fit(&members).min(fit(&episode.widened(|_| false)) + 0.3)
+        };
         (fit >= FITS).then(|| (fit + 0.12 * episode.weight(), fit, members))
     });
     // A ticket may be for work that is no problem, such as a feature.

@@ -84,7 +84,7 @@ impl Episode<'_> {
                 *index > self.members[0] && self.members.iter().any(|member| member.abs_diff(*index) == 1);
             let likeness = 1.5 * problem + self.kinship(*index) - 0.7 * social + bonus(is_within, 0.25)
                 - bonus(is_supposed, 0.2);
-            problem < SEED && !settles && (likeness >= 0.85 || (social < 0.5 && names_subject(*index)))
+            problem < SEED && !settles && (likeness >= 0.85 || (social < 0.8 && names_subject(*index)))
         };
         let nearby = self.members[0].saturating_sub(2)..(self.last() + 3).min(self.all.len());
         let mut members: Vec<usize> =

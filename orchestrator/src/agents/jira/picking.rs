@@ -25,7 +25,13 @@ pub(super) fn evidence(script: &mut Script, subject: &Subject, context: &Session
     let mut picked = Picked::default();
     if !candidates.is_empty() {
         let sentences = candidates.iter().map(|line| (line.text.clone(), line.time.as_second())).collect();
-        let picking = || Judgement(Matter::Pick(Picking { subject: subject.words.join(" "), sentences }));
+        let picking = || {
+            Judgement(Matter::Pick(Picking {
+                subject: subject.words.join(" "),
+                is_problem: subject.is_problem,
+                sentences,
+            }))
+        };
         picked = match script.judge("pick", picking)? {
             Ok(picked) => picked,
             Err(cause) => {
@@ -102,6 +108,7 @@ fn candidates(context: &SessionContext) -> Vec<Line> {
 pub(crate) struct Picking {
     /// Empty when the instruction names none.
     subject: String,
+    is_problem: bool,
     /// With the second at which each was said.
     sentences: Vec<(String, i64)>,
 }
@@ -119,6 +126,6 @@ impl Picking {
         let sentences: Vec<Sentence> = (self.sentences.iter().zip(said))
             .map(|((text, second), embedding)| model.read(text, *second, embedding))
             .collect();
-        choose(&sentences, (!self.subject.is_empty()).then_some((&self.subject, subject)))
+        choose(&sentences, (!self.subject.is_empty()).then_some((&self.subject, subject)), self.is_problem)
     }
 }

@@ -72,6 +72,8 @@ pub(super) struct Subject {
     pub points_back: bool,
     /// Whether the words surely name it. Beside "he described" they may only be "the bug", misheard.
     pub is_named: bool,
+    /// Whether it is called a bug or the like, as a feature would not be.
+    pub is_problem: bool,
     /// What follows "a ticket for", which may be the whole description.
     pub statement: String,
 }
@@ -101,5 +103,7 @@ pub(super) fn subject(request: &str) -> Subject {
         r"(?i)\b(?:the|that|this) (?:[\w-]+ ){1,3}(?:bug|issue|problem)\b|\b(?:bug|issue|problem) (?:with|about|where)\b"
     );
     let is_named = !told.is_match(&request) || names.is_match(&request);
-    Subject { words, is_named, points_back, statement: statement.to_owned() }
+    let is_problem =
+        pattern!(r"(?i)\b(?:bug|problem|error|crash|glitch|complaint)|\w\w\w issue\b").is_match(&request);
+    Subject { words, is_named, is_problem, points_back, statement: statement.to_owned() }
 }
