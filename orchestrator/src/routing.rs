@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::{
     Embedding, Judgement,
-    agents::prompt,
+    agents::{asks_for_a_ticket, prompt},
     judgement::{Matter, similarity},
     script::{Flow, Script},
     text::{pattern, sentences, shortened},
@@ -43,6 +43,9 @@ fn examples() -> impl Iterator<Item = (Route, &'static str)> {
 
 pub(crate) fn route(script: &mut Script) -> Flow<Route> {
     let request = script.request();
+    if asks_for_a_ticket(&request) && plain_command(&request).is_none() {
+        return Ok(Route::CreateTicket);
+    }
     let judged = script.judge::<Verdict>("route", || Judgement(Matter::Route(Routing::of(&request))))?;
     let verdict = judged.unwrap_or(Verdict { route: Route::Chat, sure: false });
     if verdict.sure {
@@ -142,21 +145,13 @@ fn plain_command(sentence: &str) -> Option<Route> {
         r"(?i)^(?:(?:please|ok|okay|so|and|now|also|actually|(?:can|could|would) you|go ahead and|let's)\W+)*"
     )
     .replace(sentence, "");
-    let creates = pattern!(
-        r"(?ix)^(?:
-            (?:created?|make|file|open|raise|log|write\ up)\ (?:(?:me|us)\ )?(?:an?|another|new)\ (?:[\w-]+\ ){0,3}?(?:\w*ticket|issue|bug|task)s?\b
-            | (?:file|log|turn|write|put)\ (?:it|that|this|the|what)\b.*\b(?:in(?:to)?\ jira|(?:as|into)\ an?\ (?:\w+\ )?(?:ticket|issue|bug))\b
-            | (?:file|log)\ (?:it|that|this|the)\b.*\bproject\b
-        )"
-    );
     let amends = pattern!(
         r"^(?i:(?:change|amend|(?:re)?assign) (?:that|it|the (?:last )?(?:ticket|title|summary|priority|description))\b|(?:change|update|set|make|rename|(?:re)?assign|add)\b.*(?-i:\b[A-Z]{2,10}-\d+\b))"
     );
     let searches = pattern!(
         r"^(?i:(?:search|find|look (?:up|for)|list|show)\b.{0,24}\b(?:jira|tickets?|issues)\b|(?:status|look up|show|find|open|who|what's the status|what is the status)\b.*(?-i:\b[A-Z]{2,10}-\d+\b))"
     );
-    let rules =
-        [(creates, Route::CreateTicket), (amends, Route::UpdateTicket), (searches, Route::SearchTickets)];
+    let rules = [(amends, Route::UpdateTicket), (searches, Route::SearchTickets)];
     let route = rules.into_iter().find(|(rule, _)| rule.is_match(&command)).map(|(_, route)| route);
     route.filter(|_| !is_about_admission(sentence))
 }

@@ -10,7 +10,7 @@ use std::convert::Infallible;
 pub(crate) use chat::Recalling;
 pub(crate) use claims::releasable;
 use jarvis_protocol::ModelRequest;
-pub(crate) use jira::{Picking, late_success};
+pub(crate) use jira::{Picking, asks_for_a_ticket, late_success};
 
 use crate::{
     Settings,

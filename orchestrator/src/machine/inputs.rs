@@ -94,7 +94,9 @@ impl Machine<'_> {
         {
             return self.drop_input(input.id, Outcome::Ignored);
         }
-        self.record(Fact::TurnStarted { turn: TurnId(self.next_id()), input: input.id });
+        let turn = TurnId(self.next_id());
+        self.state.in_flight.unstreamed = Some(turn);
+        self.record(Fact::TurnStarted { turn, input: input.id });
     }
 
     fn drop_input(&mut self, input: MessageId, outcome: Outcome) {

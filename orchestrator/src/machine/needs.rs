@@ -17,6 +17,7 @@ impl Machine<'_> {
                 self.start(id, Purpose::Judge { step }, Work::Judge(judgement), sources);
             }
             Need::Generate { step, request, reply } => {
+                let reply = reply.filter(|_| self.state.in_flight.unstreamed.take() == Some(id));
                 let purpose = Purpose::Generate { step, reply, text: String::new(), released: 0 };
                 self.start(id, purpose, Work::Generate(request), sources);
             }

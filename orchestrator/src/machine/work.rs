@@ -18,6 +18,9 @@ const LOSSES: u8 = 2;
 pub(crate) struct InFlight {
     started: u64,
     losses: u8,
+    /// The turn that surely has streamed nothing yet. A reply that is written a second time, after a
+    /// crash, is not streamed, or its listeners would get its start twice.
+    pub(super) unstreamed: Option<TurnId>,
     foreground: Option<Running>,
     /// Writes whose turn was cancelled. Their answers are still worth recording.
     abandoned: Vec<(Running, Turn)>,

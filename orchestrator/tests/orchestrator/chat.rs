@@ -72,8 +72,7 @@ fn a_yes_follows_up_on_a_question_in_a_chat_reply() {
     assert_eq!(scene.write("yes"), "");
 }
 
-#[test]
-fn stopping_a_reply_that_is_being_spoken_ends_its_turn_and_keeps_what_was_said() {
+fn in_mid_reply() -> Scene {
     let mut scene = Scene::new();
     scene.hear("Jarvis, tell me a joke.", Level::Instruction, Some(Track::Microphone));
     while !matches!(scene.work.front(), Some((_, jarvis_orchestrator::Work::Generate(_)))) {
@@ -81,6 +80,20 @@ fn stopping_a_reply_that_is_being_spoken_ends_its_turn_and_keeps_what_was_said()
     }
     let work = scene.work[0].0;
     scene.step(Event::Streamed { work, text: "Once there was a cat, who".into() });
+    scene
+}
+
+#[test]
+fn a_reply_that_is_written_again_after_a_crash_is_not_streamed_again() {
+    let mut scene = in_mid_reply();
+    scene.answers.push_back(Ok("Once there was a cat, who slept.".into()));
+    assert_eq!(scene.replies_to(Scene::restart), "Once there was a cat, who slept.");
+    assert_eq!(streamed(&scene), "Once there was a cat, who");
+}
+
+#[test]
+fn stopping_a_reply_that_is_being_spoken_ends_its_turn_and_keeps_what_was_said() {
+    let mut scene = in_mid_reply();
     let Some(ServerEvent::Token { reply, .. }) = scene.events.last().cloned() else {
         panic!("nothing was streamed")
     };

@@ -1,3 +1,4 @@
+use jarvis_orchestrator::Work;
 use jarvis_protocol::Fact;
 
 use crate::scene::*;
@@ -6,6 +7,10 @@ use crate::scene::*;
 fn route(request: &str) -> Option<String> {
     let mut scene = Scene::new();
     scene.hear(request, jarvis_protocol::Level::Instruction, None);
+    if matches!(scene.work.front(), Some((_, Work::Call { .. }))) {
+        // Its words were so plain that the Jira Agent has started already.
+        return Some("create_ticket".into());
+    }
     scene.work_once();
     let judged =
         scene.journal.iter().find(|entry| matches!(entry.fact, Fact::Judged { .. }))?.content.clone()?;
@@ -25,6 +30,10 @@ fn plain_requests_are_routed_without_the_model() {
         ("Write that bug up as a ticket for project QA.", "create_ticket"),
         ("Log the search bug in project CRM, please.", "create_ticket"),
         ("We need a ticket for the invoice issue. Project FIN.", "create_ticket"),
+        ("Put the label problem in project SHIP, please.", "create_ticket"),
+        ("The roundabout issue needs a ticket, project NAV.", "create_ticket"),
+        ("Stick that bug in DINE for us.", "create_ticket"),
+        ("Can you log that in project DATA?", "create_ticket"),
         ("Are there open tickets about invoices?", "search_tickets"),
         ("search jira for login", "search_tickets"),
         ("What's the status of PAY-31?", "search_tickets"),
@@ -66,6 +75,13 @@ fn talking_about_a_ticket_creates_none() {
         "Fix that bug.",
         "Delete the ticket.",
         "Close that issue.",
+        "Put that in JSON.",
+        "Write a test for that bug.",
+        "Write a short story for my niece.",
+        "Raise the priority of that bug.",
+        "Add a note to the ticket about the bug.",
+        "The log that he sent shows an error.",
+        "Open the file that has the bug.",
     ] {
         assert!(!writes_unasked(request), "{request}");
     }

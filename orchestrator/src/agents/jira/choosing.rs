@@ -10,7 +10,7 @@ use crate::{judgement::similarity, text::stems};
 
 /// How well talk must fit a named subject to be about it, and to be so beyond doubt.
 const FITS: f32 = 0.25;
-const FITS_CLOSELY: f32 = 0.55;
+const FITS_CLOSELY: f32 = 0.5;
 const MOST_ON_SUBJECT: usize = 8;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -30,48 +30,61 @@ pub(super) enum Fit {
     Close,
 }
 
-/// `subject` is the instruction's telling words and their embedding. `is_problem` says that the
-/// instruction calls it a bug or the like.
-pub(super) fn choose(all: &[Sentence], subject: Option<(&str, &[f32])>, is_problem: bool) -> Picked {
-    let episodes = episodes(all);
-    // "That bug" is the latest one that was described at any length.
-    let heaviest = episodes.iter().map(Episode::weight).fold(0.0, f32::max);
-    let described = episodes.iter().filter(|episode| episode.weight() >= (0.7 * heaviest).max(0.5));
-    let latest = described.max_by_key(|episode| episode.last()).map(|episode| episode.widened(|_| false));
-    let Some((words, embedding)) = subject else {
-        return Picked { sentences: latest.unwrap_or_default(), fit: Fit::Loose };
-    };
-    let wanted = stems(words);
-    let share_said = |members: &[usize]| {
-        let said = || members.iter().flat_map(|index| &all[*index].stems);
-        let is_said = |word: &&String| said().any(|stem| strsim::jaro_winkler(stem, word) > 0.92);
-        wanted.iter().filter(is_said).count() as f32 / wanted.len().max(1) as f32
-    };
-    let fit = |members: &[usize]| {
-        let meaning =
-            members.iter().map(|index| similarity(&all[*index].embedding, embedding)).fold(0.0, f32::max);
-        meaning + 0.3 * share_said(members)
-    };
+/// What an instruction calls its subject.
+pub(super) struct Named<'a> {
+    pub words: &'a str,
+    pub embedding: &'a [f32],
+    /// Whether it is called a bug or the like.
+    pub is_problem: bool,
+}
+
+impl Named<'_> {
+    /// By meaning, and by the share of its words that the sentence has.
+    fn fit(&self, wanted: &[String], sentence: &Sentence) -> f32 {
+        let is_said =
+            |word: &&String| sentence.stems.iter().any(|stem| strsim::jaro_winkler(stem, word) > 0.92);
+        let said = wanted.iter().filter(is_said).count() as f32 / wanted.len().max(1) as f32;
+        similarity(&sentence.embedding, self.embedding) + 0.3 * said
+    }
+}
+
+pub(super) fn choose(mut all: Vec<Sentence>, named: Option<Named>) -> Picked {
+    let Some(named) = named else { return Picked { sentences: latest(&episodes(&all)), fit: Fit::Loose } };
+    let wanted = stems(named.words);
+    let fits: Vec<f32> = all.iter().map(|sentence| named.fit(&wanted, sentence)).collect();
+    let is_on_subject = |index: usize| fits[index] >= FITS_CLOSELY;
+    if named.is_problem {
+        // The instruction says that talk of this subject is talk of a problem.
+        let on_subject = all
+            .iter_mut()
+            .enumerate()
+            .filter(|(index, sentence)| is_on_subject(*index) && sentence.social < 0.8);
+        on_subject.for_each(|(_, sentence)| sentence.problem = sentence.problem.max(0.7));
+    }
+    let fit_of = |sentences: &[usize]| sentences.iter().map(|index| fits[*index]).fold(0.0, f32::max);
+    let episodes = episodes(&all);
     let fitting = episodes.iter().filter_map(|episode| {
-        let members = episode.widened(|index| share_said(&[index]) > 0.0);
-        // A bug is often named just before it is described. An idea that is named there is another matter.
-        let fit = if is_problem {
-            fit(&members)
-        } else {
-            fit(&members).min(fit(&episode.widened(|_| false)) + 0.3)
-        };
-        (fit >= FITS).then(|| (fit + 0.12 * episode.weight(), fit, members))
+        let fit = fit_of(&episode.sentences(|_| false));
+        (fit >= FITS).then(|| (fit + 0.1 * episode.weight(), fit, episode))
     });
     // A ticket may be for work that is no problem, such as a feature.
-    let on_subject: Vec<usize> = (0..all.len()).filter(|index| fit(&[*index]) >= FITS_CLOSELY).collect();
+    let on_subject: Vec<usize> = (0..all.len()).filter(|index| is_on_subject(*index)).collect();
     match fitting.max_by(|a, b| a.0.total_cmp(&b.0)) {
-        Some((_, fits, sentences)) if fits >= 0.6 * fit(&on_subject) => {
-            Picked { sentences, fit: if fits >= FITS_CLOSELY { Fit::Close } else { Fit::Loose } }
-        }
-        _ if on_subject.is_empty() => Picked { sentences: latest.unwrap_or_default(), fit: Fit::None },
+        Some((_, fit, episode)) if fit >= 0.6 * fit_of(&on_subject) => Picked {
+            sentences: episode.sentences(is_on_subject),
+            fit: if fit >= FITS_CLOSELY { Fit::Close } else { Fit::Loose },
+        },
+        _ if on_subject.is_empty() => Picked { sentences: latest(&episodes), fit: Fit::None },
         _ => Picked {
             sentences: on_subject[on_subject.len().saturating_sub(MOST_ON_SUBJECT)..].into(),
             fit: Fit::Close,
         },
     }
+}
+
+/// "That bug" is the latest one that was described at any length.
+fn latest(episodes: &[Episode]) -> Vec<usize> {
+    let heaviest = episodes.iter().map(Episode::weight).fold(0.0, f32::max);
+    let described = episodes.iter().rfind(|episode| episode.weight() >= (0.7 * heaviest).max(0.5));
+    described.map(|episode| episode.sentences(|_| false)).unwrap_or_default()
 }

@@ -1,65 +1,51 @@
 //! Grouping sentences into episodes, each the talk about one problem.
 //!
-//! Sentences that follow each other form runs, and a run joins an earlier episode across a digression if
-//! it picks the thread up again. People rarely name their subject twice, so nearness and words such as
-//! "it" count beside similarity. The weights were set on the tuning meetings of `scripts/bench tickets`.
+//! Sentences that are surely about a problem mark out an episode. Small talk only interrupts it, while
+//! other work ends it. Then each sentence in or beside it is kept or not, by how it sits among the sure
+//! ones. The weights were fitted on model-written meetings, not the benchmark's held-out ones.
 
 use super::talk::Sentence;
 use crate::judgement::similarity;
 
-/// A sentence at least this likely to be about a problem is in some episode.
-const SEED: f32 = 0.5;
-/// An episode is over after this many sentences, or seconds, about something else.
-const LONGEST_DIGRESSION: usize = 10;
+/// A sentence at least this likely to be about a problem marks out an episode.
+const SURE: f32 = 0.6;
+/// An episode is over after about this many sentences of other work, or this many seconds.
+const LONGEST_DIGRESSION: f32 = 3.0;
 const LONGEST_SILENCE: i64 = 300;
-/// The `mass` at which a problem has been described, and not only mentioned.
-const DESCRIBED: f32 = 2.0;
-const MOST_SENTENCES: usize = 16;
+/// How far an episode reaches past its sure sentences, and how far back "that is fixed" does.
+const REACH: usize = 3;
+const KEPT: f32 = 0.5;
+const MOST_SENTENCES: usize = 20;
 
 pub(super) struct Episode<'a> {
     all: &'a [Sentence],
     /// Never empty.
-    members: Vec<usize>,
+    sure: Vec<usize>,
     /// Someone said that it is fixed, or needs nothing done.
     is_settled: bool,
-    /// It came after words such as "another bug".
-    is_another: bool,
 }
 
 pub(super) fn episodes(all: &[Sentence]) -> Vec<Episode<'_>> {
     let mut episodes: Vec<Episode> = Vec::new();
-    for run in runs(all) {
-        let links = episodes.iter_mut().filter_map(|episode| Some((episode.link_to(&run)?, episode)));
-        match links.max_by(|a, b| a.0.total_cmp(&b.0)) {
-            Some((_, episode)) => episode.members.extend(run.members),
-            None => episodes.push(run),
+    let (mut is_open, mut digression) = (false, 0.0);
+    for (index, sentence) in all.iter().enumerate() {
+        let open = episodes.last_mut().filter(|_| is_open);
+        if sentence.settles {
+            open.into_iter().for_each(|episode| episode.settle(index));
+            is_open = false;
+        } else if sentence.problem >= SURE {
+            match open.filter(|episode| !sentence.moves_on && episode.goes_on_with(index, digression)) {
+                Some(episode) => episode.sure.push(index),
+                None => episodes.push(Episode { all, sure: vec![index], is_settled: false }),
+            }
+            (is_open, digression) = (true, 0.0);
+        } else {
+            is_open &= !sentence.moves_on;
+            digression +=
+                0.1 + (1.0 - sentence.problem / SURE) * if sentence.social > 0.5 { 0.1 } else { 1.0 };
         }
     }
     episodes
-}
-
-fn runs(all: &[Sentence]) -> Vec<Episode<'_>> {
-    let mut runs: Vec<Episode> = Vec::new();
-    let (mut is_open, mut is_another) = (false, false);
-    for (index, sentence) in all.iter().enumerate() {
-        is_another |= sentence.opens_another;
-        let mut open = runs.last_mut().filter(|_| is_open && !is_another);
-        if sentence.settles {
-            if let Some(run) = open.filter(|run| index - run.last() <= 3) {
-                run.is_settled = run.mass() < 1.5 || run.kinship(index) >= 0.3;
-            }
-            is_open = false;
-        } else if let Some(run) = open.take_if(|run| run.is_described_by(index)) {
-            run.members.push(index);
-        } else if sentence.problem >= SEED {
-            match open.filter(|run| run.is_extended_by(index)) {
-                Some(run) => run.members.push(index),
-                None => runs.push(Episode { all, members: vec![index], is_settled: false, is_another }),
-            }
-            (is_open, is_another) = (true, false);
-        }
-    }
-    runs
 }
 
 fn bonus(applies: bool, amount: f32) -> f32 {
@@ -67,82 +53,72 @@ fn bonus(applies: bool, amount: f32) -> f32 {
 }
 
 impl Episode<'_> {
-    pub fn last(&self) -> usize {
-        self.members[self.members.len() - 1]
+    fn last(&self) -> usize {
+        self.sure[self.sure.len() - 1]
     }
 
-    /// How much of a problem that still stands was described, up to three sentences' worth.
+    /// How much of a problem that still stands was described, up to four sentences' worth.
     pub fn weight(&self) -> f32 {
-        self.mass().min(3.0) * if self.is_settled { 0.3 } else { 1.0 }
+        let mass: f32 = self.sure.iter().map(|index| self.all[*index].substance()).sum();
+        mass.min(4.0) * if self.is_settled { 0.3 } else { 1.0 }
     }
 
-    /// Its sentences, with the less certain ones around them that are like them or that `names_subject`.
-    pub fn widened(&self, names_subject: impl Fn(usize) -> bool) -> Vec<usize> {
-        let belongs = |index: &usize| {
-            let Sentence { problem, social, settles, is_supposed, .. } = self.all[*index];
-            let is_within =
-                *index > self.members[0] && self.members.iter().any(|member| member.abs_diff(*index) == 1);
-            let likeness = 1.5 * problem + self.kinship(*index) - 0.7 * social + bonus(is_within, 0.25)
-                - bonus(is_supposed, 0.2);
-            problem < SEED && !settles && (likeness >= 0.85 || (social < 0.8 && names_subject(*index)))
+    /// The sentences to quote. `names_subject` says whether one is about what the instruction named.
+    pub fn sentences(&self, names_subject: impl Fn(usize) -> bool) -> Vec<usize> {
+        let is_barrier = |index: &usize| self.all[*index].settles || self.all[*index].moves_on;
+        let (first, last) = (self.sure[0], self.last());
+        let start =
+            (first.saturating_sub(REACH)..=first).rfind(is_barrier).unwrap_or(first.saturating_sub(REACH));
+        let end = (last + 1..self.all.len())
+            .take(REACH)
+            .find(is_barrier)
+            .unwrap_or(self.all.len().min(last + 1 + REACH));
+        let is_kept = |index: &usize| {
+            self.sure == [*index] || self.belonging(*index) + bonus(names_subject(*index), 0.5) >= KEPT
         };
-        let nearby = self.members[0].saturating_sub(2)..(self.last() + 3).min(self.all.len());
-        let mut members: Vec<usize> =
-            nearby.filter(|index| self.members.contains(index) || belongs(index)).collect();
-        members.truncate(MOST_SENTENCES);
-        members
+        let kept = (start..end).filter(|index| !self.all[*index].settles).filter(is_kept);
+        let kept: Vec<usize> = kept.take(MOST_SENTENCES).collect();
+        if kept.is_empty() { self.sure.clone() } else { kept }
     }
 
-    fn sentences(&self) -> impl Iterator<Item = &Sentence> {
-        self.members.iter().map(|member| &self.all[*member])
+    fn belonging(&self, index: usize) -> f32 {
+        let Sentence { problem, social, is_supposed, is_question, continues, .. } = self.all[index];
+        let (first, last, kinship) = (self.sure[0], self.last(), self.kinship(index));
+        if (social > 0.85 || (problem < 0.05 && !is_question)) && kinship < 0.3 {
+            return 0.0;
+        }
+        let neighbours = self.sure.iter().filter(|sure| sure.abs_diff(index) == 1).count();
+        // An interruption does not put what follows it further off.
+        let since = self.all.get(last + 1..=index).unwrap_or_default();
+        let outside =
+            first.saturating_sub(index) + since.iter().filter(|between| between.social < 0.85).count();
+        let place = bonus(first < index && index < last, 0.25) + 0.2 * (neighbours as f32 - outside as f32);
+        let place = place + bonus(continues && index > last, 0.15);
+        problem + 1.2 * kinship - 0.2 * social + place - bonus(is_supposed, 0.1) - bonus(is_question, 0.15)
     }
 
-    fn mass(&self) -> f32 {
-        self.sentences().map(Sentence::substance).sum()
-    }
-
-    fn peak(&self) -> f32 {
-        self.sentences().map(Sentence::substance).fold(0.0, f32::max)
-    }
-
+    /// How like the nearest other sure sentence one is.
     fn kinship(&self, index: usize) -> f32 {
-        self.sentences().map(|member| similarity(&member.topic, &self.all[index].topic)).fold(-1.0, f32::max)
+        let others = self.sure.iter().filter(|sure| **sure != index);
+        others.map(|sure| similarity(&self.all[*sure].topic, &self.all[index].topic)).fold(-1.0, f32::max)
     }
 
-    /// The sentences between this episode and a later one, unless that is too long after.
-    fn gap_to(&self, index: usize) -> Option<usize> {
-        let (gap, silence) = (index - self.last() - 1, self.all[index].second - self.all[self.last()].second);
-        (gap <= LONGEST_DIGRESSION && silence <= LONGEST_SILENCE).then_some(gap)
+    /// People rarely name their subject twice, so words such as "it" count beside similarity.
+    fn goes_on_with(&self, index: usize, digression: f32) -> bool {
+        let sentence = &self.all[index];
+        let ties = 1.5 * self.kinship(index) + 0.5 * sentence.problem + bonus(sentence.continues, 0.7);
+        let starts_afresh = bonus(sentence.introduces && self.sure.len() > 2, 2.0);
+        sentence.second - self.all[self.last()].second <= LONGEST_SILENCE
+            && digression + starts_afresh - ties <= LONGEST_DIGRESSION
     }
 
-    fn is_only_introduced(&self) -> bool {
-        self.mass() < 1.5 && self.sentences().any(|sentence| sentence.introduces)
-    }
-
-    /// What comes straight after "I found a bug" is the bug, even if it hardly sounds like one.
-    fn is_described_by(&self, index: usize) -> bool {
-        self.is_only_introduced() && self.gap_to(index) == Some(0) && self.all[index].problem >= SEED / 2.0
-    }
-
-    fn is_extended_by(&self, index: usize) -> bool {
-        let (sentence, Some(gap @ 0..=1)) = (&self.all[index], self.gap_to(index)) else { return false };
-        let certainty = if sentence.is_question { sentence.problem } else { sentence.substance() };
-        let cues = bonus(gap == 0, 0.15) + bonus(sentence.continues, 0.18) - bonus(sentence.introduces, 0.25);
-        self.kinship(index) + 0.3 * certainty + cues >= 0.48
-    }
-
-    /// How surely a later run resumes this episode, if it does.
-    fn link_to(&self, run: &Self) -> Option<f32> {
-        let first = &self.all[run.members[0]];
-        let gap =
-            self.gap_to(run.members[0]).filter(|_| !self.is_settled && !run.is_settled && !run.is_another)?;
-        let resumes = first.continues || first.is_question;
-        let both_stand_alone = !resumes && self.mass().min(run.mass()) >= DESCRIBED;
-        let cues = bonus(resumes, 0.18) + bonus(self.is_only_introduced(), 0.15)
-            - bonus(first.introduces, 0.25)
-            - bonus(both_stand_alone, 0.3);
-        let kinship = run.members.iter().map(|member| self.kinship(*member)).fold(-1.0, f32::max);
-        Some(kinship + 0.3 * run.peak() + 0.2 * self.peak() + cues - 0.015 * gap as f32)
-            .filter(|link| *link >= 0.6)
+    /// "That is fixed" is about a whole episode if it was brief, and otherwise about an aside at its end.
+    fn settle(&mut self, index: usize) {
+        let is_recent = |sure: &usize| index - sure <= REACH;
+        if self.sure.iter().map(|sure| self.all[*sure].problem).sum::<f32>() < 2.0 {
+            self.is_settled = is_recent(&self.last());
+        } else if !is_recent(&self.sure[0]) {
+            self.sure.retain(|sure| !is_recent(sure));
+        }
     }
 }

@@ -19,6 +19,7 @@ pub(super) use create::create;
 pub(crate) use doubt::late_success;
 pub(super) use draft::draft_prompt;
 pub(crate) use picking::Picking;
+pub(crate) use request::asks_for_a_ticket;
 pub(super) use search::search;
 pub(super) use tools::{CREATE, SEARCH, UPDATE};
 pub(super) use update::update;

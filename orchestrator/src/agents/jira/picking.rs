@@ -3,7 +3,7 @@
 use jarvis_protocol::{Expects, Role};
 
 use super::{
-    choosing::{Fit, Picked, choose},
+    choosing::{Fit, Named, Picked, choose},
     request::{Subject, asks_for_a_ticket},
     talk::{self, Sentence, TalkModel},
 };
@@ -126,6 +126,7 @@ impl Picking {
         let sentences: Vec<Sentence> = (self.sentences.iter().zip(said))
             .map(|((text, second), embedding)| model.read(text, *second, embedding))
             .collect();
-        choose(&sentences, (!self.subject.is_empty()).then_some((&self.subject, subject)), self.is_problem)
+        let named = Named { words: &self.subject, embedding: subject, is_problem: self.is_problem };
+        choose(sentences, (!self.subject.is_empty()).then_some(named))
     }
 }

@@ -96,6 +96,11 @@ pub(super) fn split_project(request: &str) -> (Option<String>, String) {
             return cut(key, whole.start(), whole.end());
         }
     }
+    let leading =
+        pattern!(r"\ban? ([A-Z]{2,10}) (?:ticket|issue)\b").captures(request).and_then(|found| found.get(1));
+    if let Some(key) = leading.filter(|key| key.as_str() != "JIRA") {
+        return cut(key.as_str().into(), key.start(), key.end());
+    }
     // A typed key may be in small letters. With no vowel, it is no word.
     match pattern!(r"\b(?:in|under) ([b-df-hj-np-tv-xz]{2,5})[.!]?\s*$").captures(request) {
         Some(found) => cut(found[1].to_uppercase(), found.get_match().start(), request.len()),
@@ -143,7 +148,7 @@ pub(super) fn ask(script: &mut Script, step: &str, question: &str) -> Flow<Strin
     script.fail("I didn't catch the project, so nothing was created.")
 }
 
-/// A known key in a sentence too garbled to parse: written in capitals, or in pieces after "project".
+/// A known key in a sentence too garbled to parse: in pieces after "project", or in a key's place.
 fn known_in(request: &str, known: &[String]) -> Option<String> {
     let is_known = |key: &String| known.iter().any(|known| known.eq_ignore_ascii_case(key));
     let after = pattern!(r"(?i)\bproject\W+(?:is\W+)?([\w -]+)")
@@ -153,11 +158,12 @@ fn known_in(request: &str, known: &[String]) -> Option<String> {
         .iter()
         .flat_map(|words| (2..=words.len().min(3)).map(|count| words[..count].concat().to_uppercase()));
     let joined = pieces.filter_map(|heard| known_as(&heard, known)).filter(is_known);
-    let capitals = pattern!(r"\b[A-Z]{2,}\b").find_iter(request).map(|word| word.as_str().to_owned());
-    let is_placed = |key: &String| {
-        ["in", "to", "under", "project"].iter().any(|word| request.contains(&format!("{word} {key}")))
-    };
-    joined.chain(capitals.filter(is_known).filter(is_placed)).next()
+    let words = text::words(request);
+    let placed = words.windows(2).filter_map(|pair| match (pair[0].as_str(), pair[1].as_str()) {
+        ("in" | "into" | "under" | "project", key) | (key, "ticket" | "project") => Some(key.to_uppercase()),
+        _ => None,
+    });
+    joined.chain(placed.filter(is_known)).next()
 }
 
 /// The one known key that `heard` can be a mishearing of. With none known, any key is taken as heard.

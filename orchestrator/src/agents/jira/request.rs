@@ -1,10 +1,11 @@
 //! Reading a request about tickets: its key, priority and subject, as typed or as transcribed.
 
+use super::project::split_project;
 use crate::routing::is_about_admission;
 use crate::text::{self, capitalised, is_listed, pattern, sentences};
 
 /// Words that say what to do with a ticket, and nothing of what it is about.
-pub(super) const COMMAND_WORDS: &str = "add already under another backlog board brought bug bugs called capture catch create created \
+pub(super) const COMMAND_WORDS: &str = "add already under stick needs pop drop throw record enter another backlog board brought bug bugs called capture catch create created \
     creating described describing did discussed discussing earlier file filed find found go ahead hear heard issue issues \
     jira key last list log look make mention mentioned mentioning need new open problem problems project put raise \
     raised report reported said saying search show standard story take talked talking task template ticket tickets told \
@@ -49,18 +50,39 @@ pub(super) fn assignee(request: &str) -> Option<String> {
 }
 
 /// Whether the words themselves ask for a ticket, as opposed to asking about one or ruling one out.
-pub(super) fn asks_for_a_ticket(request: &str) -> bool {
-    let verb = pattern!(
-        r"(?i)\b(?:creat\w+|make|made|file[dr]?|open|raise|log|write|put|add|turn|track|report|new (?:jira )?(?:ticket|issue|bug|task)|need an? (?:jira )?(?:ticket|issue) (?:for|about))\b"
+pub(crate) fn asks_for_a_ticket(request: &str) -> bool {
+    let makes_one = pattern!(
+        r"(?ix)
+        \b(?:creat\w+|make|made|file[dr]?|open|raise|log|write(?:\ up)?|add|start)\ (?:(?:me|us)\ )?(?:an?|another|new)\ (?:(?:[\w-]+\ ){0,2}?(?:\w*ticket|jira|issue)|(?:(?:new|jira|user|\w+\ priority)\ )?(?:bug|task|story\ (?:in|for)))s?\b
+        | \b(?:create|file|new)\ (?:jira\ )?(?:ticket|issue|bug|task)\b
+        | \b(?:needs|deserves)\ an?\ (?:jira\ )?(?:ticket|issue)\b | \b(?:need|want|get)\ an?\ (?:jira\ )?(?:ticket|issue)\ (?:for\ (?:that|this|what|the\ \w+\ (?:bug|issue|problem))|about|in|filed|opened)\b
+        | \b(?:file|log|turn|write|put|get|add|make|stick|track)\b.*\b(?:(?:in|into|to)\ (?:jira|the\ backlog)|(?:as|into|in)\ an?\ (?:\w+\ )?(?:ticket|issue|bug))\b"
+    );
+    let names_a_problem = pattern!(r"(?i)\b(?:bug|issue|problem|crash|error)\b").is_match(request);
+    let names_a_project =
+        split_project(request).0.is_some() && (names_a_problem || pattern!(r"(?i)project").is_match(request));
+    let files = pattern!(
+        r"(?i)\b(?:file|log|raise|report|ticket|write up) (?:it|that|this|the|what)\b|\bwrite (?:it|that|this|the)\b.{0,40}\bup\b"
+    );
+    let places = pattern!(
+        r"(?i)\b(?:put|stick|get|add|drop|pop|throw|record|track|enter) (?:it|that|this|the|what)\b.*\b(?:in|into|under|to)\b"
     );
     let hedge = pattern!(
-        r"(?i)^(?:is|are|was|has|have|who|what|when|which)\b|\b(?:don't|do not|not|never|without|should|shall|how|why|whether|if|did \w+ $)"
+        r"(?i)^(?:is|are|was|has|have|who|what|when|where|which)\b|\b(?:don't|do not|not|never|without|should|shall|how|why|whether|if|did \w+ $)|\b(?:the|a|that|this|my|our) $"
     );
-    let commands =
-        |sentence: &str| verb.find(sentence).is_some_and(|verb| !hedge.is_match(&sentence[..verb.start()]));
-    pattern!(r"(?i)(?:tickets?|\b(?:jira|issue|bug|task|story|backlog))\b").is_match(request)
-        && !is_about_admission(request)
-        && sentences(request).into_iter().any(commands)
+    let commands = |sentence: &str| {
+        let wordings =
+            [(makes_one, true), (files, names_a_problem || names_a_project), (places, names_a_project)];
+        let mut found = wordings
+            .into_iter()
+            .filter(|(_, applies)| *applies)
+            .filter_map(|(wording, _)| wording.find(sentence));
+        found.any(|verb| !hedge.is_match(&sentence[..verb.start()]))
+    };
+    let changes_one =
+        pattern!(r"(?i)\b(?:raise|put|add|get|log)\b.{0,30}\b(?:the|that|this) (?:ticket|priority)\b")
+            .is_match(request);
+    !changes_one && !is_about_admission(request) && sentences(request).into_iter().any(commands)
 }
 
 /// What a request says about the ticket's subject.
@@ -103,7 +125,7 @@ pub(super) fn subject(request: &str) -> Subject {
         r"(?i)\b(?:the|that|this) (?:[\w-]+ ){1,3}(?:bug|issue|problem)\b|\b(?:bug|issue|problem) (?:with|about|where)\b"
     );
     let is_named = !told.is_match(&request) || names.is_match(&request);
-    let is_problem =
-        pattern!(r"(?i)\b(?:bug|problem|error|crash|glitch|complaint)|\w\w\w issue\b").is_match(&request);
+    let is_problem = pattern!(r"(?i)\b(?:bug|problem|error|crash|glitch|complaint|thing)|\w\w\w issue\b")
+        .is_match(&request);
     Subject { words, is_named, is_problem, points_back, statement: statement.to_owned() }
 }

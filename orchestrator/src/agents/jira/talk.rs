@@ -47,8 +47,8 @@ pub(super) struct Sentence {
     pub introduces: bool,
     /// It leans on what came before: "It only happens in Safari."
     pub continues: bool,
-    /// "There is another bug."
-    pub opens_another: bool,
+    /// "There is another bug", or "let's move on".
+    pub moves_on: bool,
     /// "That is fixed now."
     pub settles: bool,
 }
@@ -56,7 +56,7 @@ pub(super) struct Sentence {
 impl Sentence {
     /// How much it says about a problem.
     pub fn substance(&self) -> f32 {
-        if self.is_question || self.is_supposed { self.problem / 3.0 } else { self.problem }
+        if self.is_question || self.is_supposed { self.problem / 2.0 } else { self.problem }
     }
 }
 
@@ -111,17 +111,18 @@ impl TalkModel {
             | \b(?:it|that|they)\b.*\?$"
         );
         let introduces = pattern!(
-            r"(?i)\b(?:found|noticed|ran into|spotted|reported|complaints?|telling us|bad news|worries|a bug|a problem|an issue)\b"
+            r"(?i)\b(?:found|noticed|ran into|spotted|reported|complaints?|telling us|bad news|worries|a bug|a problem|an issue|something (?:odd|weird|strange|nasty))\b"
         );
-        let opens_another = pattern!(
+        let moves_on = pattern!(
             r"(?ix)
-            \b(?:another|different|separate|second|other|new|bigger|real|open)\ (?:bug|issue|problem)\b
-            | \b(?:second|other)\ thing\b | \bthe\ (?:open|real|bigger)\ one\b | \b(?:separately|unrelated)\b"
+            \b(?:another|different|separate|second|other|new|bigger|real|open)\ (?:bug|issue|problem|worry)\b
+            | \b(?:second|other)\ thing\b | \bthe\ (?:open|real|bigger)\ one\b | \b(?:separately|unrelated)\b
+            | \b(?:mov(?:e|ing)\ on|next\ (?:topic|item|up)|is\ next|anything\ else)\b | ^on\ to\b"
         );
         let settles = pattern!(
             r"(?ix)\b(?:
-                fixed|resolved|solved|patched|sorted\ (?:it\ |that\ )?out|(?:is|are|it's)\ gone\ now|the\ fix|closed\ it
-                |already\ (?:has\ it|has\ a\ ticket|filed|tracked|closed)|cosmetic|false\ alarm|(?:works?|working|fine)\ now
+                fixed|repaired|resolved|solved|patched|sorted\ (?:it\ |that\ )?out|(?:is|are|it's)\ gone\ now|the\ fix|closed\ (?:it|the\ ticket)
+                |already\ (?:has\ it|filed|tracked|closed)|has\ a\ ticket|been\ filed|is\ on\ it|cosmetic|false\ alarm|(?:works?|working|fine)\ now
             )\b"
         );
         let unsettles = pattern!(
@@ -144,7 +145,7 @@ impl TalkModel {
             is_supposed: pattern!(r"(?i)\b(?:could|would|might)\b").is_match(text),
             introduces,
             continues: continues.is_match(text),
-            opens_another: opens_another.is_match(text),
+            moves_on: moves_on.is_match(text),
             settles: social < 0.5 && settles.is_match(text) && !unsettles.is_match(text),
         }
     }
