@@ -130,7 +130,7 @@ impl TalkModel {
         );
         let introduces = introduces.is_match(text);
         let problem = match social < 0.6 {
-            true if names_a_fault.is_match(text) => problem.max(0.55),
+            true if names_a_fault.is_match(text) => problem.max(0.6),
             true if introduces => (problem + 0.2).min(1.0),
             _ => problem,
         };
