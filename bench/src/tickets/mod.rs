@@ -41,7 +41,7 @@ struct Score {
 }
 
 pub async fn run(options: Options) -> Result<Value> {
-    let sets: &[&str] = if options.tuning { &["tuning"] } else { &["tuning", "held-out"] };
+    let sets: &[&str] = if options.tuning { &["tuning", "development"] } else { &["tuning", "held-out"] };
     let folders =
         match options.data.map(|data| data.join("meetings-tickets")).filter(|folder| folder.is_dir()) {
             Some(folder) => vec![folder],

@@ -5,5 +5,4 @@ mod faults;
 mod ollama;
 mod prefixes;
 mod replies;
-mod speed;
 mod support;
