@@ -16,6 +16,8 @@ pub(crate) enum Msg {
     Done(Result<(), String>),
 }
 
+impl ractor::Message for Msg {}
+
 pub(crate) struct Arguments {
     pub run: Run,
     pub work: Work,
@@ -68,7 +70,7 @@ impl Run {
         match work {
             Work::Judge(judgement) => self.finish(self.judge(judgement).await, None),
             Work::Generate(request) => self.finish(self.generate(request).await, None),
-            Work::Call { member, server, tool, arguments } => {
+            Work::Call { member, server, tool, arguments, .. } => {
                 let under_way = self.services.calls.token();
                 let result = if server == DEFAULT_TOOLS_SERVER {
                     // Reading what the Member may see takes no more than the least role.

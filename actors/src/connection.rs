@@ -30,6 +30,8 @@ pub(crate) enum Msg {
     Close,
 }
 
+impl ractor::Message for Msg {}
+
 pub(crate) struct Snapshot {
     pub run: session::Run,
     pub session: Session,

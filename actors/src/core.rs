@@ -95,6 +95,7 @@ impl Core {
             connector_type: hello.connector_type,
             link_id: hello.link_id,
             capabilities: hello.capabilities,
+            tools: hello.tools,
             status: ConnectionStatus::Connected,
             connected_at: now,
             disconnected_at: None,

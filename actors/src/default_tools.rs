@@ -32,5 +32,6 @@ async fn read(
         exchange: lines(store.recent_exchange(member, session, request.exchange_lines).await?),
         overheard: lines(store.overheard(member, session, since, request.overheard_lines).await?),
         calls: store.recent_calls(member, &tools, request.calls).await?,
+        offers: Vec::new(),
     })
 }

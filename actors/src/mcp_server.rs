@@ -39,6 +39,8 @@ enum Msg {
     Unresponsive,
 }
 
+impl ractor::Message for Msg {}
+
 #[derive(Clone)]
 struct Arguments {
     config: ServerConfig,

@@ -37,6 +37,8 @@ pub(crate) enum Msg {
     Tick,
 }
 
+impl ractor::Message for Msg {}
+
 /// One run of a Session's actor. An event sent to an earlier run is ignored: its sender sends all that is
 /// unanswered again, and so keeps its order.
 pub(crate) type Run = ractor::ActorId;
@@ -182,7 +184,7 @@ impl State {
             ClientEvent::Cancel => Event::Cancelled { user },
             ClientEvent::Interrupted { reply, spoken_chars } => Event::Interrupted { reply, spoken_chars },
             ClientEvent::SetStatus { status } => Event::StatusSet { status },
-            ClientEvent::Hello(_) => return Ok(()),
+            ClientEvent::Hello(_) | ClientEvent::ToolResult { .. } => return Ok(()),
         };
         self.step(event, Some(from.id)).await
     }

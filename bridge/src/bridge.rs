@@ -41,6 +41,8 @@ pub(crate) enum Msg {
     Tick,
 }
 
+impl ractor::Message for Msg {}
+
 #[derive(Clone)]
 pub(crate) struct Arguments {
     pub kept: Arc<Mutex<Kept>>,
@@ -154,6 +156,7 @@ impl State {
                 self.with_replies(Replies::abandon_unfinished);
             }
             ServerEvent::Error(refusal) => self.reporter.send(BridgeEvent::Error(refusal)),
+            ServerEvent::ToolCall(_) | ServerEvent::ToolCancelled { .. } => {}
             ServerEvent::Token { .. } | ServerEvent::Accepted { .. } | ServerEvent::StatusChanged { .. } => {}
         }
     }

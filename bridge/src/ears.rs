@@ -45,6 +45,8 @@ pub(crate) enum Msg {
     Flush(Duration),
 }
 
+impl ractor::Message for Msg {}
+
 #[derive(Clone)]
 pub(crate) struct Arguments {
     pub source: Source,

@@ -68,6 +68,7 @@ impl Uplink {
             connector_type: "desktop".to_owned(),
             link_id: format!("bridge-{}", std::process::id()),
             capabilities,
+            tools: Vec::new(),
             join,
             cursor: None,
         };
@@ -185,6 +186,8 @@ impl Uplink {
             ServerEvent::Error(_)
             | ServerEvent::Handled { .. }
             | ServerEvent::Token { .. }
+            | ServerEvent::ToolCall(_)
+            | ServerEvent::ToolCancelled { .. }
             | ServerEvent::ReplyCut { .. } => {}
         }
         self.send_waiting();

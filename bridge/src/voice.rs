@@ -33,6 +33,8 @@ pub(crate) enum Msg {
     Say(Clause),
 }
 
+impl ractor::Message for Msg {}
+
 #[derive(Clone)]
 pub(crate) struct Arguments {
     pub text_to_speech: Arc<dyn TextToSpeech>,

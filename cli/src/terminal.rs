@@ -150,6 +150,7 @@ impl Terminal {
             connector_type: "terminal".into(),
             link_id: std::process::id().to_string(),
             capabilities: vec![capability::TEXT.into()],
+            tools: Vec::new(),
             join: self.join,
             cursor: self.cursor,
         };

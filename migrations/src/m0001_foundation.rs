@@ -91,6 +91,7 @@ fn sessions() -> Vec<TableCreateStatement> {
             .col(text("connector_type"))
             .col(text("link_id"))
             .col(text("capabilities"))
+            .col(text("tools"))
             .col(text("status"))
             .col(big_integer("connected_at"))
             .col(big_integer_null("disconnected_at"))

@@ -17,6 +17,9 @@ pub struct ContextRequest {
     pub overheard_minutes: i64,
     pub calls: u64,
     pub call_tools: Vec<String>,
+    /// Whether to list the tools of the acting Member's live Connections.
+    #[serde(default)]
+    pub offers: bool,
 }
 
 /// The tool's result. Each list is oldest first.
@@ -27,6 +30,20 @@ pub struct SessionContext {
     pub overheard: Vec<Line>,
     /// The acting Member's Tool Calls, in any Session.
     pub calls: Vec<ToolCall>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub offers: Vec<Offer>,
+}
+
+/// The tools of one live Connection, which an Agent calls as it would an MCP server's.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Offer {
+    /// The server to call. It stays the same when the device reconnects.
+    pub server: String,
+    /// The Connection's link id. A Bridge's is the name of its device.
+    pub link_id: String,
+    pub in_this_session: bool,
+    pub asks_consent: bool,
+    pub tools: Vec<ToolSchema>,
 }
 
 impl SessionContext {

@@ -78,5 +78,5 @@ pub struct WorkId(pub(crate) u64);
 pub enum Work {
     Judge(Judgement),
     Generate(ModelRequest),
-    Call { member: UserId, server: String, tool: String, arguments: Value },
+    Call { call: CallId, member: UserId, server: String, tool: String, arguments: Value },
 }

@@ -18,7 +18,7 @@ mod state;
 mod text;
 
 pub use agents::{TOOLS, warm_up_prompts};
-pub use context::{ContextRequest, DEFAULT_TOOLS_SERVER, Line, SessionContext};
+pub use context::{ContextRequest, DEFAULT_TOOLS_SERVER, Line, Offer, SessionContext};
 pub use event::{Decision, Effect, Event, Observation, Work, WorkId};
 pub use judgement::{Embedding, Judgement, example_texts};
 pub use machine::step;

@@ -59,6 +59,7 @@ pub struct Connection {
     pub connector_type: String,
     pub link_id: String,
     pub capabilities: Vec<String>,
+    pub tools: Vec<ToolSchema>,
     pub status: ConnectionStatus,
     pub connected_at: Timestamp,
     pub disconnected_at: Option<Timestamp>,
@@ -69,4 +70,6 @@ pub mod capability {
     pub const TEXT: &str = "text";
     pub const MICROPHONE: &str = "microphone";
     pub const SPEECH_OUTPUT: &str = "speech_output";
+    /// The device asks its user before it runs a tool, so the Core need not.
+    pub const CONSENT: &str = "consent";
 }

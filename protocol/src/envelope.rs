@@ -35,6 +35,11 @@ pub enum ClientEvent {
     SetStatus {
         status: SessionStatus,
     },
+    /// The answer to a `tool_call`.
+    ToolResult {
+        call: CallId,
+        result: ToolResult,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -44,6 +49,9 @@ pub struct Hello {
     pub connector_type: String,
     pub link_id: String,
     pub capabilities: Vec<String>,
+    /// What the Core may call on this Connection, for its own User, while it lasts.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tools: Vec<ToolSchema>,
     pub join: Join,
     /// Messages after this one are sent again. With none, the stream starts now.
     pub cursor: Option<Seq>,
@@ -119,6 +127,12 @@ pub enum ServerEvent {
     StatusChanged {
         status: SessionStatus,
     },
+    /// Asks this Connection alone to run one of its tools.
+    ToolCall(Box<ToolRequest>),
+    /// The call is no longer wanted. Its `tool_result` still is.
+    ToolCancelled {
+        call: CallId,
+    },
     Error(Refusal),
 }
 
@@ -150,6 +164,7 @@ impl ClientEvent {
         match self {
             Self::Hello(hello) => hello.validate(),
             Self::Input(input) => input.validate().map_err(|refusal| refusal.of_input(input.id)),
+            Self::ToolResult { result, .. } => check_size("a tool's result", result, TOOL_RESULT_BYTES),
             Self::Cancel | Self::Interrupted { .. } | Self::SetStatus { .. } => Ok(()),
         }
     }
@@ -167,6 +182,18 @@ impl Hello {
         if self.capabilities.len() > CAPABILITIES {
             let message = format!("a Connection may declare at most {CAPABILITIES} capabilities");
             return Err(Refusal::new(ErrorCode::TooLarge, message));
+        }
+        if self.tools.len() > TOOLS {
+            let message = format!("a Connection may register at most {TOOLS} tools");
+            return Err(Refusal::new(ErrorCode::TooLarge, message));
+        }
+        for (index, tool) in self.tools.iter().enumerate() {
+            check_text("a tool's name", &tool.name, NAME_BYTES)?;
+            check_size("a tool's description and schema", tool, TOOL_SCHEMA_BYTES)?;
+            if self.tools[..index].iter().any(|earlier| earlier.name == tool.name) {
+                let message = format!("two tools are called `{}`; rename one", tool.name);
+                return Err(Refusal::new(ErrorCode::Malformed, message));
+            }
         }
         check_text("connector_type", &self.connector_type, NAME_BYTES)?;
         check_text("link_id", &self.link_id, NAME_BYTES)?;
@@ -188,6 +215,15 @@ impl Input {
             None => Ok(()),
         }
     }
+}
+
+fn check_size(what: &str, value: &impl Serialize, limit: usize) -> Result<(), Refusal> {
+    let bytes = serde_json::to_vec(value).map_or(usize::MAX, |json| json.len());
+    if bytes > limit {
+        let message = format!("{what} is {bytes} bytes of JSON, and the limit is {limit}; send less");
+        return Err(Refusal::new(ErrorCode::TooLarge, message));
+    }
+    Ok(())
 }
 
 fn check_text(what: &str, text: &str, limit: usize) -> Result<(), Refusal> {

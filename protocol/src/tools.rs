@@ -14,6 +14,18 @@ pub struct ToolSchema {
     pub input_schema: Value,
 }
 
+/// A call of a tool that a Connection registered.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ToolRequest {
+    pub call: CallId,
+    /// The Session whose turn makes the call. It is the same User's, but need not be the Connection's.
+    pub session: SessionId,
+    pub tool: String,
+    pub arguments: Value,
+    /// After this, the tool must not be started.
+    pub expires: Timestamp,
+}
+
 /// What a Message says was called.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ToolUse {

@@ -15,6 +15,7 @@ provided() {
     build-essential) have cc && have c++ && have make ;;
     ca-certificates | libclang-dev) has_deb "$1" || ! have dpkg-query ;;
     libasound2-dev) pkg-config --exists alsa 2>/dev/null ;;
+    libxkbcommon-dev) pkg-config --exists xkbcommon 2>/dev/null ;;
     python3-pip) has_python_module pip ;;
     python3-venv) has_python_module ensurepip ;;
     # Apple's own python3 is too old for the tests' tools.
@@ -65,7 +66,7 @@ install_build_packages() {
             fail "Apple's compiler is missing; run xcode-select --install, then this again"
         require_packages cmake pkg-config espeak-ng python
     else
-        require_packages build-essential cmake clang libclang-dev pkg-config libasound2-dev espeak-ng \
+        require_packages build-essential cmake clang libclang-dev pkg-config libasound2-dev libxkbcommon-dev espeak-ng \
             python3 python3-pip python3-venv curl ca-certificates
     fi
 }

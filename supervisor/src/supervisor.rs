@@ -40,6 +40,8 @@ enum Msg {
     Started(Supervised, Result<ActorCell, String>),
 }
 
+impl ractor::Message for Msg {}
+
 #[derive(Default)]
 struct State {
     running: HashMap<ActorId, (Supervised, Instant)>,

@@ -53,6 +53,7 @@ impl TestClient {
             connector_type: "test".into(),
             link_id: "test".into(),
             capabilities: vec![capability::TEXT.into()],
+            tools: Vec::new(),
             join,
             cursor,
         }

@@ -25,6 +25,8 @@ const NEVER_KNOWS: &[(&str, &[&[&str]])] = &[
     ("jarvis-migrations", &[ACTORS, TURNS]),
     ("jarvis-memory", &[ACTORS, CHANNELS]),
     ("jarvis-audio", &[ACTORS, TURNS, SQL, CHANNELS]),
+    ("jarvis-cluster", &[TURNS, SQL, ROUTES]),
+    ("jarvis-local-tools", &[TURNS, SQL, ROUTES, ACTORS]),
     ("jarvis-bridge", &[SQL, TURNS, ROUTES]),
     ("jarvis-providers", &[SQL, TURNS, CHANNELS, ENGINES]),
     ("jarvis-worker", &[SQL, TURNS, CHANNELS]),

@@ -173,6 +173,7 @@ pub fn hello() -> Hello {
         connector_type: "terminal".into(),
         link_id: "test".into(),
         capabilities: vec![capability::TEXT.into()],
+        tools: Vec::new(),
         join: Join::New(SessionType::Chat),
         cursor: Some(7),
     }

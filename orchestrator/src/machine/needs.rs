@@ -31,6 +31,7 @@ impl Machine<'_> {
             Need::Start { call, is_write } => {
                 self.record(Fact::CallStarted { turn: id, call: call.id });
                 let work = Work::Call {
+                    call: call.id,
                     member: turn.member,
                     server: call.server.clone(),
                     tool: call.tool.clone(),

@@ -31,6 +31,7 @@ fn hello() -> impl Strategy<Value = Hello> {
     ];
     (0..3u32, text(), text(), vec(text(), 0..4), join, option::of(any::<Seq>())).prop_map(
         |(protocol, connector_type, link_id, capabilities, join, cursor)| Hello {
+            tools: Vec::new(),
             protocol,
             connector_type,
             link_id,

@@ -27,6 +27,7 @@ entity!(connection, "connections", {
     pub connector_type: String,
     pub link_id: String,
     pub capabilities: String,
+    pub tools: String,
     pub status: String,
     pub connected_at: i64,
     pub disconnected_at: Option<i64>,

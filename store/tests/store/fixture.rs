@@ -165,6 +165,7 @@ pub fn connection(session: SessionId, member: Member) -> Connection {
         connector_type: "desktop".into(),
         link_id: "laptop".into(),
         capabilities: vec!["microphone".into(), "a \"new\" one".into()],
+        tools: Vec::new(),
         status: ConnectionStatus::Connected,
         connected_at: Timestamp::now(),
         disconnected_at: None,

@@ -12,6 +12,8 @@ enum Msg {
     Stop,
 }
 
+impl ractor::Message for Msg {}
+
 struct Probe;
 
 impl Actor for Probe {

@@ -1,0 +1,1 @@
+//! Links between nodes: pairing, TLS, the frame filter, heartbeats and reconnecting.
