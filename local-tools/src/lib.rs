@@ -1,1 +1,29 @@
 //! What a Bridge can do on its desktop, and the consent that guards it.
+//!
+//! Every request takes one path, `Toolbox::call`: log it, check it, get consent, run it, log the end.
+//! The Core is not trusted with any of these steps. This crate knows no actor and no link.
+
+mod action;
+mod browser;
+mod calls;
+mod command;
+mod consent;
+mod desktop;
+mod environment;
+mod folders;
+mod input;
+mod log;
+mod private;
+mod screen;
+mod screenshots;
+mod settings;
+mod tool;
+mod toolbox;
+
+pub use consent::{ConsentQuestion, Rules, Source, visible};
+pub use desktop::Desktop;
+pub use environment::Environment;
+pub use log::{Decision, Log, LogEntry, LogEvent};
+pub use settings::{DesktopSettings, Rule};
+pub use tool::Tool;
+pub use toolbox::Toolbox;

@@ -21,7 +21,9 @@ provided() {
     # Apple's own python3 is too old for the tests' tools.
     python) python3 -c 'import pip, sys; sys.exit(sys.version_info < (3, 10))' 2>/dev/null ;;
     postgresql*) postgres_programs >/dev/null ;;
+    bsdutils) have script ;;
     procps) have ps ;;
+    xvfb) have Xvfb ;;
     pulseaudio-utils) have pactl ;;
     *) have "$1" ;;
     esac

@@ -8,7 +8,7 @@ install_test_tools() {
     if on_macos; then
         require_packages postgresql@17 shellcheck ffmpeg
     else
-        require_packages postgresql shellcheck ffmpeg pulseaudio-utils procps
+        require_packages postgresql shellcheck ffmpeg pulseaudio-utils procps xvfb openbox xterm bsdutils
         # Apart, because apt would have to remove a desktop's PipeWire for it, and is told not to.
         install_packages pulseaudio || go_without pulseaudio "it could not be installed without removing something"
     fi

@@ -4,25 +4,22 @@ use std::{
     ffi::OsString,
     fs::{self, File},
     path::{Path, PathBuf},
-    process::{Child, Command, Stdio},
+    process::{Command, Stdio},
     thread,
-    time::{Duration, Instant},
 };
 
 use anyhow::{Context, Result, ensure};
-use nix::{
-    sys::signal::{Signal, kill},
-    unistd::Pid,
-};
 use tempfile::TempDir;
 
-use crate::skip;
+use crate::{
+    program::{Running, wait_until},
+    skip,
+};
 
 /// The two differ in rate and format, and neither has those of the models. `norewinds` keeps an
 /// idle sink from working two seconds ahead.
 const MICROPHONE: &str = "module-null-sink sink_name=mic rate=44100 channels=2 format=s16le norewinds=1";
 const SPEAKER: &str = "module-null-sink sink_name=speaker rate=48000 channels=2 format=float32le norewinds=1";
-const START_DEADLINE: Duration = Duration::from_secs(60);
 /// Tells a test that it is the copy which `in_own_process` started.
 const FOLDER_VARIABLE: &str = "JARVIS_TEST_AUDIO_FOLDER";
 
@@ -30,19 +27,6 @@ pub struct VirtualAudio {
     server: Option<Running>,
     folder: PathBuf,
     _temporary: Option<TempDir>,
-}
-
-/// A program that is stopped when this is dropped.
-struct Running(Child);
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        if let Ok(None) = self.0.try_wait() {
-            // Not SIGKILL: the server must remove its socket, and a recorder finish its file.
-            let _ = kill(Pid::from_raw(self.0.id() as i32), Signal::SIGTERM);
-            let _ = self.0.wait();
-        }
-    }
 }
 
 /// The file is complete once this is dropped.
@@ -198,13 +182,4 @@ fn run(command: &mut Command) -> Result<String> {
         command.output().with_context(|| format!("cannot run {program}; install pulseaudio-utils"))?;
     ensure!(output.status.success(), "{program} failed: {}", String::from_utf8_lossy(&output.stderr));
     Ok(String::from_utf8(output.stdout)?)
-}
-
-fn wait_until(what: &str, mut ready: impl FnMut() -> Result<bool>) -> Result<()> {
-    let started = Instant::now();
-    while !ready()? {
-        ensure!(started.elapsed() < START_DEADLINE, "waited {START_DEADLINE:?} for {what}");
-        thread::sleep(Duration::from_millis(50));
-    }
-    Ok(())
 }

@@ -1,0 +1,75 @@
+//! The variables that say which desktop this is, and those of them that a started program may see.
+
+use std::{
+    collections::BTreeMap,
+    ffi::{OsStr, OsString},
+    os::unix::fs::PermissionsExt,
+    path::{Path, PathBuf},
+    process::Stdio,
+};
+
+use tokio::process::Command;
+
+/// A list of what to pass, since a secret that `mcp.json` or `jarvis.toml` refers to can have any name.
+const PASSED: &str = "PATH HOME USER LOGNAME SHELL TMPDIR TZ LANG LANGUAGE EDITOR BROWSER SSH_AUTH_SOCK \
+    DISPLAY XAUTHORITY WAYLAND_DISPLAY DBUS_SESSION_BUS_ADDRESS DESKTOP_SESSION KDE_SESSION_VERSION \
+    CARGO_HOME RUSTUP_HOME GOPATH JAVA_HOME NVM_DIR VIRTUAL_ENV DOCKER_HOST SSL_CERT_FILE SSL_CERT_DIR";
+const PASSED_PREFIXES: [&str; 2] = ["LC_", "XDG_"];
+
+/// The tools read no variable of the process, only these.
+#[derive(Clone)]
+pub struct Environment(BTreeMap<OsString, OsString>);
+
+impl Environment {
+    pub fn of_this_process() -> Self {
+        Self(std::env::vars_os().collect())
+    }
+
+    /// An empty value counts as not set.
+    pub fn with(
+        mut self,
+        variables: impl IntoIterator<Item = (impl Into<OsString>, impl Into<OsString>)>,
+    ) -> Self {
+        self.0.extend(variables.into_iter().map(|(name, value)| (name.into(), value.into())));
+        self
+    }
+
+    pub(crate) fn without_secrets(mut self, also_passed: &[String]) -> Self {
+        self.0.retain(|name, value| {
+            let name = name.to_string_lossy();
+            let mut passed = PASSED.split_whitespace().chain(also_passed.iter().map(String::as_str));
+            let has_prefix = PASSED_PREFIXES.iter().any(|prefix| name.starts_with(prefix));
+            !value.is_empty() && (has_prefix || passed.any(|passed| passed == name))
+        });
+        self
+    }
+
+    pub(crate) fn get(&self, name: &str) -> Option<&str> {
+        self.0.get(OsStr::new(name))?.to_str()
+    }
+
+    pub(crate) fn user_home(&self) -> &Path {
+        Path::new(self.get("HOME").unwrap_or("/"))
+    }
+
+    /// Puts the user's home folder in the place of a leading `~`.
+    pub(crate) fn expand(&self, path: &Path) -> PathBuf {
+        path.strip_prefix("~").map_or_else(|_| path.to_owned(), |rest| self.user_home().join(rest))
+    }
+
+    pub(crate) fn find_program(&self, program: &OsStr) -> Option<PathBuf> {
+        let folders = std::env::split_paths(self.get("PATH").unwrap_or_default());
+        folders.map(|folder| folder.join(program)).find(|path| {
+            let can_run = |file: std::fs::Metadata| file.is_file() && file.permissions().mode() & 0o111 != 0;
+            path.is_absolute() && path.metadata().is_ok_and(can_run)
+        })
+    }
+
+    /// With these variables alone, and apart from Jarvis's terminal.
+    pub(crate) fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command.env_clear().envs(&self.0).process_group(0);
+        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+        command
+    }
+}

@@ -1,0 +1,8 @@
+//! The tools on a virtual desktop, with real files and processes.
+
+mod commands;
+mod consent;
+mod device;
+mod files;
+mod log;
+mod screen;
