@@ -128,7 +128,7 @@ impl State {
                     self.reporter.send(BridgeEvent::Question(question));
                 }
             }
-            ServerEvent::Token { reply, text, link_type: LinkType::Voice } => {
+            ServerEvent::Token { reply, text, link_type: LinkType::Voice, .. } => {
                 self.last_token = Instant::now();
                 self.with_replies(|replies| replies.token(reply, &text));
             }

@@ -115,6 +115,7 @@ fn journal() -> Vec<TableCreateStatement> {
             .col(text("text"))
             .col(text("connector_type"))
             .col(text("link_type"))
+            .col(text_null("device"))
             .col(text_null("speaker"))
             .col(uuid_null("author_id"))
             // The only User who may read it. Null means everyone in the Session.

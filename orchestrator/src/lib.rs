@@ -7,6 +7,7 @@
 mod agents;
 mod context;
 mod event;
+mod hearings;
 mod judgement;
 mod machine;
 mod policy;

@@ -67,6 +67,6 @@ pub(crate) fn answers(expects: Expects, text: &str) -> bool {
         }
         // Speech recognition often ends a bare name with a question mark.
         (Expects::Name, None) => matches!((words(&request).len(), moves_on), (1..=2, _) | (3..=12, false)),
-        (Expects::Description, None) => !moves_on,
+        (Expects::Description | Expects::Verbatim, None) => !moves_on,
     }
 }

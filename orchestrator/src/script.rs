@@ -126,7 +126,7 @@ impl<'a> Script<'a> {
     }
 
     pub fn is_spoken(&self) -> bool {
-        self.turn.reply_link_type(self.kind) == LinkType::Voice
+        reply_link_type(&self.turn.latest.message, self.kind) == LinkType::Voice
     }
 
     pub fn rely_on(&mut self, entries: impl IntoIterator<Item = EntryRef>) {
@@ -301,8 +301,6 @@ impl<'a> Script<'a> {
 /// The step under which `finish` says its text.
 pub(crate) const CLOSING: &str = "reply";
 
-impl Turn {
-    pub fn reply_link_type(&self, kind: SessionType) -> LinkType {
-        if kind == SessionType::Call { LinkType::Voice } else { self.latest.message.link_type }
-    }
+pub(crate) fn reply_link_type(input: &Message, kind: SessionType) -> LinkType {
+    if kind == SessionType::Call { LinkType::Voice } else { input.link_type }
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, VecDeque};
 use jarvis_protocol::*;
 use serde_json::Value;
 
-use crate::machine::InFlight;
+use crate::{hearings::Hearings, machine::InFlight};
 
 #[derive(Debug)]
 pub struct State {
@@ -16,6 +16,7 @@ pub struct State {
     pub(crate) queue: VecDeque<Prompting>,
     /// Turns that have not ended. The first that is not waiting has the foreground.
     pub(crate) turns: Vec<Turn>,
+    pub(crate) hearings: Hearings,
     pub(crate) in_flight: InFlight,
 }
 
@@ -82,6 +83,7 @@ impl State {
             last_seq: seq,
             queue: VecDeque::new(),
             turns: Vec::new(),
+            hearings: Hearings::default(),
             in_flight: InFlight::default(),
         }
     }
@@ -116,7 +118,7 @@ impl State {
             || self.turns.iter().any(|turn| turn.latest.message.id == input && !turn.handled)
     }
 
-    /// Whether two states fold to the same thing, work in flight aside.
+    /// Whether two states fold to the same thing, aside from work in flight and what was lately heard.
     pub fn agrees_with(&self, other: &Self) -> bool {
         (self.status, self.last_seq, &self.queue, &self.turns)
             == (other.status, other.last_seq, &other.queue, &other.turns)
@@ -132,10 +134,16 @@ impl State {
         match &entry.fact {
             Fact::StatusChanged { status } => self.status = *status,
             Fact::InputAccepted { queued } => {
+                entry.message.iter().for_each(|message| self.hearings.remember(message));
                 let message = entry.message.clone().filter(|_| *queued);
                 self.queue.extend(message.map(|message| Prompting { message, accepted: entry.time }));
             }
-            Fact::InputDropped { input } => drop(self.dequeue(*input)),
+            Fact::InputDropped { input, reason } => {
+                self.dequeue(*input);
+                if matches!(reason, DropReason::Stale | DropReason::HeardByAnotherDevice) {
+                    self.hearings.forget(*input);
+                }
+            }
             Fact::TurnStarted { turn, input } => {
                 let started = self.dequeue(*input).and_then(|input| Turn::new(*turn, input));
                 self.turns.extend(started);

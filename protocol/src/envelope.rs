@@ -114,6 +114,9 @@ pub enum ServerEvent {
         reply: MessageId,
         text: String,
         link_type: LinkType,
+        /// As on the Message.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        device: Option<String>,
     },
     ReplyCut {
         reply: MessageId,

@@ -41,9 +41,11 @@ pub enum Fact {
     InputAccepted {
         queued: bool,
     },
-    /// A queued input that gets no turn: it was cancelled, or called for nothing.
+    /// An addressed input that starts no turn and answers no question. It has a Message if its
+    /// speaker is told so.
     InputDropped {
         input: MessageId,
+        reason: DropReason,
     },
     TurnStarted {
         turn: TurnId,
@@ -138,4 +140,6 @@ pub enum Expects {
     /// A few words, such as a project key.
     Name,
     Description,
+    /// Words that are used as they are given, such as a command or text to type.
+    Verbatim,
 }

@@ -18,6 +18,9 @@ pub struct Message {
     pub connector_type: String,
     /// On a reply, `VOICE` asks Connections that can speak to do so.
     pub link_type: LinkType,
+    /// On a reply to speech, the device that heard it. No other device speaks the reply.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub device: Option<String>,
     pub speaker: Option<String>,
     /// The Member whose Connection sent it. Jarvis's own Messages have none.
     pub author: Option<UserId>,

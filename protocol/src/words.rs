@@ -120,6 +120,29 @@ words! {
         Cancelled = "cancelled",
         Failed = "failed",
     }
+    /// Why an input that was addressed to Jarvis got no turn.
+    DropReason {
+        /// Its speaker said "stop", or cancelled, while it waited.
+        Cancelled = "cancelled",
+        /// The Session was paused or ended while it waited.
+        SessionStopped = "session_stopped",
+        /// It was "stop", which takes effect at once and needs no turn.
+        Stop = "stop",
+        /// "Thanks" or "mm-hm".
+        Acknowledgement = "acknowledgement",
+        /// A "yes" or "no" that came before the question was put.
+        BeforeTheQuestion = "before_the_question",
+        /// A "yes" to a question that asks for something else, such as a name.
+        NotAnAnswer = "not_an_answer",
+        /// A "yes" or "no" while the only open question is another Member's.
+        AnothersQuestion = "anothers_question",
+        /// It reached the Core long after it was said.
+        Stale = "stale",
+        /// Another of the User's devices heard the same words, and sent them first.
+        HeardByAnotherDevice = "heard_by_another_device",
+        /// It came from what the computer plays, which commands nothing.
+        Loopback = "loopback",
+    }
     ErrorCode {
         Malformed = "malformed",
         TooLarge = "too_large",

@@ -134,6 +134,7 @@ pub(crate) fn message_row(session: &Session, seq: i64, message: &Message) -> mes
         text: text(&message.text),
         connector_type: text(&message.connector_type),
         link_type: message.link_type.to_string(),
+        device: message.device.as_deref().map(text),
         speaker: message.speaker.as_deref().map(text),
         author_id: message.author.map(|author| author.0),
         audience_id: match message.audience {
@@ -158,6 +159,7 @@ pub(crate) fn message_from(row: message::Model) -> Result<Message> {
         text: row.text,
         connector_type: row.connector_type,
         link_type: word("messages.link_type", &row.link_type)?,
+        device: row.device,
         speaker: row.speaker,
         author: row.author_id.map(UserId),
         audience: row.audience_id.map_or(Audience::Session, |user| Audience::Only(UserId(user))),

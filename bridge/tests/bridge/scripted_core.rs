@@ -116,6 +116,7 @@ impl ScriptedCore {
             author: None,
             audience: Audience::Session,
             capture: None,
+            device: None,
             tool_calls: Vec::new(),
             tool_results: Vec::new(),
             time: Timestamp::now(),
@@ -124,7 +125,12 @@ impl ScriptedCore {
 
     pub fn stream(&self, reply: MessageId, text: &str) {
         for word in text.split_inclusive(' ') {
-            self.send(ServerEvent::Token { reply, text: word.to_owned(), link_type: LinkType::Voice });
+            self.send(ServerEvent::Token {
+                reply,
+                text: word.to_owned(),
+                link_type: LinkType::Voice,
+                device: None,
+            });
         }
     }
 

@@ -32,7 +32,9 @@ async fn everything_sent_before_the_link_is_dropped_arrives() {
     let mut fixture = Fixture::start().await;
     let (mut link, mut core) = linked(&mut fixture).await;
     let reply = MessageId::generate();
-    let token = core.send(ServerEvent::Token { reply, text: "Hi".into(), link_type: LinkType::Chat }).await;
+    let token = core
+        .send(ServerEvent::Token { reply, text: "Hi".into(), link_type: LinkType::Chat, device: None })
+        .await;
     assert_eq!(soon(link.from_core.recv()).await, Some(token));
 
     // The longest text, of the characters that JSON spells longest, still fits a frame.

@@ -33,6 +33,7 @@ fn said(session: SessionId, seq: Seq) -> Entry {
         author: None,
         audience: Audience::Session,
         capture: None,
+        device: None,
         tool_calls: vec![],
         tool_results: vec![],
         time,

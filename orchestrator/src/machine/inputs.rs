@@ -1,6 +1,7 @@
 //! Listen and classify: accepting input, and deciding whether it starts, answers or ends a turn.
 
 use jarvis_protocol::{limits::QUEUED_TURNS, *};
+use jiff::SignedDuration;
 
 use super::Machine;
 use crate::{
@@ -9,25 +10,25 @@ use crate::{
     state::Wait,
 };
 
+/// Longer than slow transcription, the Bridge's minute of waiting for loopback and a drifting clock
+/// come to, and short enough that the speaker still remembers asking.
+const STALE_AFTER: SignedDuration = SignedDuration::from_mins(3);
+/// A Bridge delivers all that it kept at once, and one notice covers it.
+const NOTICE_COVERS: SignedDuration = SignedDuration::from_mins(1);
+
 impl Machine<'_> {
     pub(super) fn hear(&mut self, user: UserId, connector_type: String, input: Input) {
         let from_loopback = input.capture.as_ref().is_some_and(|capture| capture.track == Track::Loopback);
-        let level = if from_loopback { Level::Background } else { input.level };
-        let addressed = level != Level::Background;
-        let stops = addressed && reflex(&input.text) == Some(Reflex::Stop);
-        let queued = addressed && !stops;
-        if let Some(refusal) = self.refusal(queued) {
-            return self.answer(ServerEvent::Error(refusal.of_input(input.id)));
-        }
         let message = Message {
             id: input.id,
             session: self.state.session,
             seq: self.next_seq(),
             role: Role::User,
-            level,
+            level: if from_loopback { Level::Background } else { input.level },
             text: input.text,
             connector_type,
             link_type: input.link_type,
+            device: None,
             speaker: input.speaker,
             author: Some(user),
             audience: Audience::Session,
@@ -36,17 +37,59 @@ impl Machine<'_> {
             tool_calls: Vec::new(),
             tool_results: Vec::new(),
         };
-        let accepted = ServerEvent::Accepted { input: input.id, seq: message.seq };
-        self.record_with(Fact::InputAccepted { queued }, Some(message), None, Vec::new());
+        let addressed = input.level != Level::Background;
+        let dropped = addressed.then(|| self.reason_to_drop(&message)).flatten();
+        let queued = addressed && dropped.is_none();
+        if let Some(refusal) = self.refusal(queued) {
+            return self.answer(ServerEvent::Error(refusal.of_input(input.id)));
+        }
+        self.record_with(Fact::InputAccepted { queued }, Some(message.clone()), None, Vec::new());
         // After the Message, so that a client that stops at its last acknowledgement has seen everything.
-        self.answer(accepted);
-        if stops {
+        self.answer(ServerEvent::Accepted { input: input.id, seq: message.seq });
+        if dropped == Some(DropReason::Stop) {
             self.cancel(Some(user));
         }
-        if !queued && input.level != Level::Background {
-            let outcome = if stops { Outcome::Completed } else { Outcome::Ignored };
-            self.publish(ServerEvent::Handled { input: input.id, outcome });
+        if let Some(reason) = dropped {
+            self.drop_input(&message, reason);
         }
+    }
+
+    /// Why an addressed input is not even queued.
+    fn reason_to_drop(&self, input: &Message) -> Option<DropReason> {
+        if input.level == Level::Background {
+            Some(DropReason::Loopback)
+        } else if self.state.hearings.has_from_another_device(input) {
+            Some(DropReason::HeardByAnotherDevice)
+        } else if self.delay(input) > STALE_AFTER {
+            Some(DropReason::Stale)
+        } else {
+            (reflex(&input.text) == Some(Reflex::Stop)).then_some(DropReason::Stop)
+        }
+    }
+
+    fn delay(&self, input: &Message) -> SignedDuration {
+        input.capture.as_ref().map_or(SignedDuration::ZERO, |capture| self.now.duration_since(capture.end))
+    }
+
+    /// Tells the speaker of a stale input, unless it asked for nothing or they have just been told.
+    fn notice_of_delay(&mut self, input: &Message) -> Option<Message> {
+        let user = input.author?;
+        let just_told = (self.state.in_flight.told_of_delay)
+            .is_some_and(|(told, when)| told == user && self.now.duration_since(when) < NOTICE_COVERS);
+        if just_told || reflex(&input.text) == Some(Reflex::Acknowledgement) {
+            return None;
+        }
+        self.state.in_flight.told_of_delay = Some((user, self.now));
+        let age = match self.delay(input).as_mins() {
+            minutes @ ..120 => format!("{minutes} minutes"),
+            minutes @ ..2880 => format!("{} hours", minutes / 60),
+            minutes => format!("{} days", minutes / 1440),
+        };
+        let text = format!(
+            "What you said {age} ago reached me only now, so I haven't acted on it, or on anything else \
+             that came so late. Say it again if you still want it. If you just said it, check this device's clock."
+        );
+        Some(self.own_message(input, MessageId(self.next_id()), Role::Assistant, &text))
     }
 
     fn refusal(&self, queued: bool) -> Option<Refusal> {
@@ -82,26 +125,33 @@ impl Machine<'_> {
             if !too_early && answers(expects, &input.text) {
                 return self.record(Fact::QuestionAnswered { turn: turn.id, step, input: input.id });
             }
-            if reflex.is_some() {
-                return self.drop_input(input.id, Outcome::Ignored);
+            if let Some(reflex) = reflex {
+                let reason = if too_early { DropReason::BeforeTheQuestion } else { DropReason::NotAnAnswer };
+                return self.drop_input(input, unless_thanks(reflex, reason));
             }
             // The speaker has moved on, so a later "yes" must not reach this question.
             self.end_turn(&turn, Outcome::Cancelled);
         }
-        let is_anothers_question = reflex.is_some() && self.state.open_questions().next().is_some();
-        if is_anothers_question
-            || (reflex == Some(Reflex::Acknowledgement) && input.level == Level::Conversation)
-        {
-            return self.drop_input(input.id, Outcome::Ignored);
+        if let Some(reflex) = reflex.filter(|_| self.state.open_questions().next().is_some()) {
+            return self.drop_input(input, unless_thanks(reflex, DropReason::AnothersQuestion));
+        }
+        if reflex == Some(Reflex::Acknowledgement) && input.level == Level::Conversation {
+            return self.drop_input(input, DropReason::Acknowledgement);
         }
         let turn = TurnId(self.next_id());
         self.state.in_flight.unstreamed = Some(turn);
         self.record(Fact::TurnStarted { turn, input: input.id });
     }
 
-    fn drop_input(&mut self, input: MessageId, outcome: Outcome) {
-        self.record(Fact::InputDropped { input });
-        self.publish(ServerEvent::Handled { input, outcome });
+    fn drop_input(&mut self, input: &Message, reason: DropReason) {
+        let notice = (reason == DropReason::Stale).then(|| self.notice_of_delay(input)).flatten();
+        self.record_with(Fact::InputDropped { input: input.id, reason }, notice, None, Vec::new());
+        let outcome = match reason {
+            DropReason::Stop => Outcome::Completed,
+            DropReason::Cancelled | DropReason::SessionStopped => Outcome::Cancelled,
+            _ => Outcome::Ignored,
+        };
+        self.publish(ServerEvent::Handled { input: input.id, outcome });
     }
 
     /// Ends the turns, questions and queued inputs of one User, or of all. A sleeping turn is left: it
@@ -117,9 +167,10 @@ impl Machine<'_> {
     }
 
     fn cancel_work(&mut self, user: Option<UserId>) {
+        let reason = if user.is_some() { DropReason::Cancelled } else { DropReason::SessionStopped };
         for queued in self.state.queue.clone() {
             if user.is_none() || queued.message.author == user {
-                self.drop_input(queued.message.id, Outcome::Cancelled);
+                self.drop_input(&queued.message, reason);
             }
         }
         for turn in self.state.turns.clone() {
@@ -150,4 +201,8 @@ impl Machine<'_> {
         self.record(Fact::StatusChanged { status });
         self.publish(ServerEvent::StatusChanged { status });
     }
+}
+
+fn unless_thanks(reflex: Reflex, reason: DropReason) -> DropReason {
+    if reflex == Reflex::Acknowledgement { DropReason::Acknowledgement } else { reason }
 }

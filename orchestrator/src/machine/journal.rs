@@ -8,12 +8,18 @@ use super::Machine;
 use crate::{
     Effect,
     context::{DEFAULT_TOOLS_SERVER, SEND_TEXT_RESPONSE, SEND_VOICE_RESPONSE},
+    script::reply_link_type,
     state::{Call, Turn},
 };
 
 /// Known before the reply is, so that its tokens can carry it.
 pub(super) fn reply_id(turn: TurnId, step: &str) -> MessageId {
     MessageId(Uuid::new_v5(&turn.0, step.as_bytes()))
+}
+
+/// The device that heard the words is the one to speak the answer.
+pub(super) fn reply_device(input: &Message) -> Option<String> {
+    input.capture.as_ref().map(|capture| capture.device.clone())
 }
 
 impl Machine<'_> {
@@ -56,7 +62,7 @@ impl Machine<'_> {
     pub(super) fn reply(&mut self, turn: &Turn, step: &str, text: &str, sources: Vec<EntryRef>) {
         let id = reply_id(turn.id, step);
         let call = CallId(self.next_id());
-        let tool = match turn.reply_link_type(self.state.kind) {
+        let tool = match reply_link_type(&turn.latest.message, self.state.kind) {
             LinkType::Voice => SEND_VOICE_RESPONSE,
             LinkType::Chat => SEND_TEXT_RESPONSE,
         };
@@ -70,7 +76,7 @@ impl Machine<'_> {
             tool,
         };
         self.record_with(planned, None, Some(json!({ "message": id })), Vec::new());
-        let message = self.own_message(turn, id, Role::Assistant, text);
+        let message = self.own_message(&turn.latest.message, id, Role::Assistant, text);
         self.record_with(Fact::Replied { turn: turn.id, step: step.into() }, Some(message), None, sources);
         self.record(Fact::CallFinished { turn: turn.id, call, status: CallStatus::Succeeded });
     }
@@ -93,7 +99,7 @@ impl Machine<'_> {
             }],
             tool_results: vec![result],
             ..self.own_message(
-                turn,
+                &turn.latest.message,
                 MessageId(self.next_id()),
                 Role::Tool,
                 &format!("{}: {status}", call.tool),
@@ -122,7 +128,8 @@ impl Machine<'_> {
         }
     }
 
-    fn own_message(&self, turn: &Turn, id: MessageId, role: Role, text: &str) -> Message {
+    /// What Jarvis says or does in answer to `input`.
+    pub(super) fn own_message(&self, input: &Message, id: MessageId, role: Role, text: &str) -> Message {
         Message {
             id,
             session: self.state.session,
@@ -131,8 +138,9 @@ impl Machine<'_> {
             level: Level::Conversation,
             // Models and tools may emit NUL, which PostgreSQL cannot store.
             text: text.replace('\0', ""),
-            connector_type: turn.latest.message.connector_type.clone(),
-            link_type: turn.reply_link_type(self.state.kind),
+            connector_type: input.connector_type.clone(),
+            link_type: reply_link_type(input, self.state.kind),
+            device: (role == Role::Assistant).then(|| reply_device(input)).flatten(),
             speaker: None,
             author: None,
             audience: Audience::Session,

@@ -8,6 +8,8 @@ use crate::{Work, script::Need, state::Turn};
 
 /// How long a question, and so an approval, stays open.
 const QUESTION_LIFETIME: SignedDuration = SignedDuration::from_mins(15);
+/// Nearly anything answers a question for verbatim words, so it must not lie in wait for the next request.
+const VERBATIM_LIFETIME: SignedDuration = SignedDuration::from_mins(2);
 
 impl Machine<'_> {
     pub(super) fn meet(&mut self, turn: &Turn, need: Need, sources: Vec<EntryRef>) {
@@ -45,12 +47,9 @@ impl Machine<'_> {
             }
             Need::Say { step, text } => self.reply(turn, &step, &text, sources),
             Need::Ask { step, expects } => {
-                self.record(Fact::QuestionAsked {
-                    turn: id,
-                    step,
-                    expects,
-                    expires: self.later(QUESTION_LIFETIME),
-                });
+                let lifetime =
+                    if expects == Expects::Verbatim { VERBATIM_LIFETIME } else { QUESTION_LIFETIME };
+                self.record(Fact::QuestionAsked { turn: id, step, expects, expires: self.later(lifetime) });
                 self.report_handled(turn, Outcome::Asked);
             }
             Need::Sleep { step, duration } => {

@@ -3,11 +3,15 @@
 use jarvis_protocol::*;
 use serde_json::Value;
 
-use super::{Machine, journal::reply_id};
+use super::{
+    Machine,
+    journal::{reply_device, reply_id},
+};
 use crate::{
     Effect, Observation, SessionContext, Work, WorkId,
     agents::{late_success, releasable},
     context::GET_SESSION_CONTEXT,
+    script::reply_link_type,
     state::{Call, Turn},
 };
 
@@ -21,6 +25,8 @@ pub(crate) struct InFlight {
     /// The turn that surely has streamed nothing yet. A reply that is written a second time, after a
     /// crash, is not streamed, or its listeners would get its start twice.
     pub(super) unstreamed: Option<TurnId>,
+    /// Who was last told that their words came too late, and when.
+    pub(super) told_of_delay: Option<(UserId, Timestamp)>,
     foreground: Option<Running>,
     /// Writes whose turn was cancelled. Their answers are still worth recording.
     abandoned: Vec<(Running, Turn)>,
@@ -87,8 +93,13 @@ impl Machine<'_> {
                 return;
             };
             *released += fresh.len();
-            let link_type = turn.reply_link_type(self.state.kind);
-            let token = ServerEvent::Token { reply: reply_id(turn.id, reply), text: fresh.into(), link_type };
+            let link_type = reply_link_type(&turn.latest.message, self.state.kind);
+            let token = ServerEvent::Token {
+                reply: reply_id(turn.id, reply),
+                text: fresh.into(),
+                link_type,
+                device: reply_device(&turn.latest.message),
+            };
             self.publish(token);
         }
     }

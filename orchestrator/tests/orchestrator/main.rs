@@ -2,6 +2,7 @@
 
 mod chat;
 mod creating;
+mod dropping;
 mod picking;
 mod properties;
 mod questions;

@@ -3,7 +3,7 @@ use jarvis_protocol::*;
 
 use crate::scene::*;
 
-fn previewing() -> Scene {
+pub fn previewing() -> Scene {
     let mut scene = Scene::after_the_bug();
     scene.settings.tickets.preview = true;
     let question = scene.say(MAKE_TICKET);

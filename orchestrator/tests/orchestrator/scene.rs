@@ -123,6 +123,15 @@ impl Scene {
         self.step(Event::Heard { user: self.user, connector_type: "test".into(), input });
     }
 
+    /// Submits two seconds of speech that `device` heard end `age` ago, and does none of the work.
+    pub fn hear_on(&mut self, device: &str, text: &str, age: SignedDuration) {
+        let end = self.now - age;
+        let start = end - SignedDuration::from_secs(2);
+        let capture = Some(Capture { device: device.into(), track: Track::Microphone, start, end });
+        let input = Input { link_type: LinkType::Voice, capture, ..Input::typed(text) };
+        self.step(Event::Heard { user: self.user, connector_type: "test".into(), input });
+    }
+
     pub fn overhear(&mut self, lines: &[&str]) {
         lines.iter().for_each(|line| self.hear(line, Level::Background, Some(Track::Loopback)));
     }
@@ -244,6 +253,18 @@ impl Scene {
 
     pub fn description(&self) -> &str {
         self.tickets.last().expect("a ticket")["description"].as_str().unwrap()
+    }
+
+    pub fn drop_reasons(&self) -> Vec<DropReason> {
+        let reason = |entry: &Entry| match entry.fact {
+            Fact::InputDropped { reason, .. } => Some(reason),
+            _ => None,
+        };
+        self.journal.iter().filter_map(reason).collect()
+    }
+
+    pub fn turns(&self) -> usize {
+        self.journal.iter().filter(|entry| matches!(entry.fact, Fact::TurnStarted { .. })).count()
     }
 
     pub fn last_outcome(&self) -> Option<Outcome> {

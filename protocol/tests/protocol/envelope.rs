@@ -85,6 +85,7 @@ fn message() -> impl Strategy<Value = Box<Message>> {
             speaker: input.speaker,
             author: user.map(UserId),
             audience: user.map_or(Audience::Session, |user| Audience::Only(UserId(user))),
+            device: input.capture.as_ref().map(|capture| capture.device.clone()),
             capture: input.capture,
             tool_calls: vec![ToolUse { id: CallId(id), tool: "tool".into(), arguments: arguments.clone() }],
             tool_results: vec![ToolResult::Succeeded { output: arguments }],
@@ -110,9 +111,10 @@ fn server_event() -> impl Strategy<Value = ServerEvent> {
             .prop_map(|(session, question)| ServerEvent::Welcome { session, question }),
         (id(), any::<Seq>()).prop_map(|(input, seq)| ServerEvent::Accepted { input, seq }),
         message().prop_map(ServerEvent::Message),
-        (id(), text()).prop_map(|(reply, text)| ServerEvent::Token {
+        (id(), text(), prop::option::of(text())).prop_map(|(reply, text, device)| ServerEvent::Token {
             reply,
             text,
+            device,
             link_type: LinkType::Voice
         }),
         (id(), any::<usize>())

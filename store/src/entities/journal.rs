@@ -23,6 +23,7 @@ entity!(message, "messages", {
     pub text: String,
     pub connector_type: String,
     pub link_type: String,
+    pub device: Option<String>,
     pub speaker: Option<String>,
     pub author_id: Option<Uuid>,
     pub audience_id: Option<Uuid>,

@@ -145,6 +145,7 @@ pub fn input(session: SessionId, seq: Seq, text: &str) -> Entry {
         author: None,
         audience: Audience::Session,
         capture: None,
+        device: None,
         tool_calls: vec![],
         tool_results: vec![],
         time: Timestamp::now(),

@@ -21,7 +21,7 @@ async fn an_entry_reads_back_exactly(database: &Database) {
         json!({"zebra": "nul \0 byte", "apple": [1, 2.5, null], "größe": {"b": "'; --", "a": "🦀"}});
     let mut full = input(id, 1, "Robert'); DROP TABLE messages; -- ? $1 🦀\r\n");
     let message = full.message.as_mut().unwrap();
-    message.speaker = Some("Zoë".into());
+    (message.speaker, message.device) = (Some("Zoë".into()), Some("laptop".into()));
     (message.author, message.audience) = (Some(owner.user), Audience::Only(owner.user));
     message.capture =
         Some(Capture { device: "USB".into(), track: Track::Loopback, start: at(1), end: at(2) });
