@@ -1,7 +1,11 @@
-//! Seeds, optional data and skips.
+//! Seeds, optional data, skips and signals.
 
 use std::{io::Write, path::PathBuf};
 
+use nix::{
+    sys::signal::{Signal, kill},
+    unistd::Pid,
+};
 use proptest::test_runner::{Config, RngSeed};
 
 /// A property test's settings: the same cases on every run.
@@ -23,4 +27,9 @@ pub fn shared_data(folder: &str) -> Option<PathBuf> {
         skip(&format!("../shared/data/{folder} is missing"));
     }
     path.is_dir().then_some(path)
+}
+
+/// `child` must not have been waited for, or its id may be another process's by now.
+pub(crate) fn signal(child: u32, signal: Signal) {
+    kill(Pid::from_raw(child as i32), signal).expect("a child of ours");
 }
