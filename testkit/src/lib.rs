@@ -3,6 +3,7 @@
 mod atlassian;
 mod client;
 mod cluster;
+pub mod failover;
 mod jira;
 mod plausible;
 mod postgres;

@@ -52,7 +52,8 @@ impl PostgresServer {
         // Not /tmp, which is often in memory, where syncing costs nothing.
         let folder = tempfile::Builder::new().prefix("jarvis-postgres.").tempdir_in("/var/tmp")?;
         fs::set_permissions(folder.path(), Permissions::from_mode(0o700))?;
-        let stand_in_for_root = if geteuid().is_root() { User::from_name("nobody")? } else { None };
+        let account = User::from_name("postgres")?.or(User::from_name("nobody")?);
+        let stand_in_for_root = account.filter(|_| geteuid().is_root());
         if let Some(user) = &stand_in_for_root {
             chown(folder.path(), Some(user.uid.as_raw()), None)?;
         }

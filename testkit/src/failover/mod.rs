@@ -1,0 +1,110 @@
+//! Faults under load on a three-node cluster, judged from the clients' and the tool server's side.
+
+mod client;
+mod crowd;
+mod faults;
+mod history;
+mod lines;
+mod tool_server;
+
+use std::{
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use anyhow::{Context, Result};
+use fastrand::Rng;
+pub use faults::{Fault, Kind};
+pub use history::{Breach, ClientHistory, Harm, History, Sent, SessionHistory, Write};
+pub use lines::Line;
+
+use self::{crowd::Crowd, faults::Stage, tool_server::ToolServer};
+use crate::{PostgresServer, ScriptedModel, TestCluster};
+
+/// Sorted, since that decides who dials whom.
+const NODES: [&str; 3] = ["a", "b", "c"];
+
+pub struct Plan {
+    /// Decides the faults and what each client says, but not how they interleave.
+    pub seed: u64,
+    pub faults: usize,
+    pub sessions_per_node: usize,
+}
+
+pub struct Report {
+    /// The faults that the cluster recovered from, with the wait of the slowest Session where measured.
+    pub survived: Vec<(Fault, Option<Duration>)>,
+    pub breaches: Vec<Breach>,
+    pub history: History,
+    /// How many the clients opened in all.
+    pub connections: usize,
+    /// Kept only after a breach.
+    pub logs: Option<PathBuf>,
+}
+
+/// How many replies said what.
+pub struct Replies {
+    pub all: usize,
+    pub confirmed: usize,
+    pub unsure: usize,
+    pub failed: usize,
+}
+
+impl Report {
+    pub fn count(&self, harm: Harm) -> usize {
+        self.breaches.iter().filter(|breach| breach.harm == harm).count()
+    }
+
+    pub fn replies(&self) -> Replies {
+        let count = |says: fn(&str) -> bool| self.history.replies().filter(|reply| says(&reply.text)).count();
+        Replies {
+            all: count(|_| true),
+            confirmed: count(lines::confirms),
+            unsure: count(lines::is_unsure),
+            failed: count(lines::is_failure),
+        }
+    }
+}
+
+/// `program` is `jarvis`. Each fault is told on standard error.
+pub async fn run(program: &Path, plan: &Plan) -> Result<Report> {
+    let mut rng = Rng::with_seed(plan.seed);
+    let (postgres, tool_server) = (PostgresServer::create().await?, ToolServer::start().await);
+    let model = ScriptedModel::new(lines::script);
+    let mut cluster = TestCluster::new(program, &postgres.url(), &NODES, &model).await;
+    cluster.use_mcp_servers(&tool_server.mcp_config());
+    cluster.start_all().await;
+    let crowd = Crowd::gather(&cluster, plan.sessions_per_node, &mut rng).await?;
+    let mut stage = Stage { crowd, cluster, postgres };
+
+    let mut survived = Vec::new();
+    let ordeal = async {
+        stage.crowd.settle().await.context("before any fault")?;
+        for (number, fault) in (1..).zip(faults::schedule(plan.faults, &mut rng)) {
+            let wait = stage.suffer(fault).await.with_context(|| format!("during {fault}"))?;
+            stage.crowd.settle().await.with_context(|| format!("after {fault}"))?;
+            let measured = wait.map(|wait| format!(": progress after {wait:.2?}")).unwrap_or_default();
+            eprintln!("{number}/{} {fault}{measured}", plan.faults);
+            survived.push((fault, wait));
+        }
+        anyhow::Ok(())
+    };
+    let stalls = [ordeal.await, stage.crowd.finish().await].into_iter().filter_map(Result::err);
+    let mut complaints: Vec<String> = stalls.map(|error| format!("{error:#}")).collect();
+
+    let Stage { crowd, cluster, .. } = &mut stage;
+    let history = History { sessions: crowd.histories(cluster).await, writes: tool_server.writes() };
+    for client in &crowd.clients {
+        complaints.extend(client.record().refusals.iter().map(|refusal| format!("refused: {refusal}")));
+    }
+    let mut breaches: Vec<_> =
+        complaints.into_iter().map(|account| Breach { harm: Harm::Stuck, account }).collect();
+    breaches.extend(history.check());
+    Ok(Report {
+        logs: (!breaches.is_empty()).then(|| cluster.keep_logs().into()),
+        connections: crowd.clients.iter().map(|client| client.record().connections).sum(),
+        survived,
+        breaches,
+        history,
+    })
+}
