@@ -8,12 +8,12 @@ mod jira;
 mod plausible;
 mod postgres;
 mod postgres_server;
+mod program;
 mod proxy;
 mod scripted_model;
 mod support;
 mod virtual_audio;
 mod virtual_desktop;
-mod program;
 
 pub use atlassian::{SharedJira, has_mcp_atlassian};
 pub use client::{Answer, PATIENCE, TestClient, eventually};
