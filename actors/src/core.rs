@@ -57,9 +57,9 @@ impl Core {
         let services =
             Arc::new(Services { store, model, embeddings, mcp_servers, settings, calls: Default::default() });
         let core = Self {
-            sessions: Sessions::new(services.clone(), Supervisor::start(Vec::new()).await?),
-            connections: Supervisor::start(Vec::new()).await?,
-            mcp_servers: Supervisor::start(mcp_children).await?,
+            sessions: Sessions::new(services.clone(), Supervisor::start("Sessions", Vec::new()).await?),
+            connections: Supervisor::start("Connections", Vec::new()).await?,
+            mcp_servers: Supervisor::start("McpServers", mcp_children).await?,
             services,
         };
         for session in &unsettled {

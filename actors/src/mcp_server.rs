@@ -39,7 +39,7 @@ enum Msg {
     Unresponsive,
 }
 
-impl ractor::Message for Msg {}
+jarvis_supervisor::counted_message!(Msg);
 
 #[derive(Clone)]
 struct Arguments {

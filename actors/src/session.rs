@@ -37,7 +37,7 @@ pub(crate) enum Msg {
     Tick,
 }
 
-impl ractor::Message for Msg {}
+jarvis_supervisor::counted_message!(Msg);
 
 /// One run of a Session's actor. An event sent to an earlier run is ignored: its sender sends all that is
 /// unanswered again, and so keeps its order.
@@ -254,8 +254,9 @@ impl State {
                     withdrawn: withdrawn.clone(),
                 };
                 let arguments = agent_run::Arguments { run, work };
-                let (actor, _) =
-                    AgentRun::spawn_linked(None, AgentRun, arguments, self.myself.get_cell()).await?;
+                let actor =
+                    jarvis_supervisor::spawn_under(self.myself.get_cell(), "Agent run", AgentRun, arguments)
+                        .await?;
                 self.runs.insert(id, (actor.get_cell(), withdrawn));
             }
             Effect::Abort(id) => self.runs.remove(&id).into_iter().for_each(|(run, _)| run.kill()),

@@ -41,7 +41,7 @@ pub(crate) enum Msg {
     Tick,
 }
 
-impl ractor::Message for Msg {}
+jarvis_supervisor::counted_message!(Msg);
 
 #[derive(Clone)]
 pub(crate) struct Arguments {

@@ -101,7 +101,7 @@ impl Bridge {
         children
             .push(Child::new("Bridge", Restart::Always, &actor, move || (bridge::Bridge, arguments.clone())));
 
-        let supervisor = Supervisor::start(children).await?;
+        let supervisor = Supervisor::start("Bridge", children).await?;
         let running = stopped.clone().drop_guard();
         let stopping = tokio::spawn(async move {
             stopped.cancelled().await;

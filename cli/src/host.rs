@@ -1,10 +1,8 @@
 //! The way to this home's Core: the one that is running, or one started inside this process.
 
 use std::{
-    fs::{self, OpenOptions},
-    io::Write,
+    fs,
     net::{Ipv4Addr, SocketAddr},
-    os::unix::fs::OpenOptionsExt,
     path::PathBuf,
     sync::Arc,
     time::{Duration, Instant},
@@ -14,16 +12,15 @@ use anyhow::{Context as _, Result, bail};
 use futures::FutureExt;
 use jarvis_actors::{Core, CoreParts};
 use jarvis_client::Dialer;
-use jarvis_gateway::{Gateway, GatewaySettings, first_start, local_dialer};
+use jarvis_gateway::{Gateway, GatewaySettings, local_dialer};
 use jarvis_memory::OnnxEmbedder;
 use jarvis_protocol::{ErrorCode, Member, Refusal};
 use jarvis_providers::Models;
 use jarvis_store::{CoreLock, Store, StoreError};
 use tokio::{net::TcpStream, sync::Mutex};
 
-use crate::{context::Context, settings::Settings};
+use crate::{context::Context, lone_node::LoneNode, owner::ensure_owner, settings::Settings};
 
-const OWNER: &str = "owner";
 /// Another process holds the lock, and may be fetching models before it listens.
 const OTHER_CORE_STARTS_WITHIN: Duration = Duration::from_secs(120);
 
@@ -64,17 +61,9 @@ impl Host {
 
     async fn open(context: &Context, settings: &Settings) -> Result<Self> {
         let store = context.open_store(settings).await?;
-        let owner =
-            first_start(&store, OWNER, std::env::var("JARVIS_OWNER_PASSWORD").ok().as_deref()).await?;
-        if let Some(password) = owner.generated_password {
-            let path = context.home.join("owner-password");
-            let file = OpenOptions::new().write(true).create(true).truncate(true).mode(0o600).open(&path);
-            file.and_then(|mut file| writeln!(file, "{password}"))
-                .with_context(|| format!("cannot write {}", path.display()))?;
-            eprintln!("Created the User `{OWNER}`. Its password for the API is in {}", path.display());
-        }
+        let member = ensure_owner(context, &store).await?;
         let (context, settings) = (context.clone(), settings.clone());
-        Ok(Self(Arc::new(Inner { context, settings, store, member: owner.member, own: Mutex::default() })))
+        Ok(Self(Arc::new(Inner { context, settings, store, member, own: Mutex::default() })))
     }
 
     /// Each dial finds the Core afresh, so a command carries on when the one that it was using exits.
@@ -164,6 +153,7 @@ impl Host {
             &gateway_settings,
             store.clone(),
             Arc::new(move |member| served.dialer(member)),
+            Arc::new(LoneNode),
         )
         .await
         {

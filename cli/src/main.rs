@@ -3,6 +3,8 @@
 mod commands;
 mod context;
 mod host;
+mod lone_node;
+mod owner;
 mod printer;
 mod settings;
 mod terminal;

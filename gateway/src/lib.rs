@@ -1,13 +1,15 @@
 //! REST and the WebSocket. Every route but logging in needs an access token.
 //!
 //! This crate knows no SQL, prompt or actor: it reads through `Store`, and reaches the Core through
-//! a `Dialer`.
+//! a `Dialer` and an `Operator`.
 
+mod admin;
 mod auth;
 mod error;
 mod frames;
 mod history;
 mod local;
+mod operator;
 mod passwords;
 mod routes;
 mod settings;
@@ -23,6 +25,7 @@ use jarvis_client::Dialer;
 use jarvis_protocol::Member;
 use jarvis_store::Store;
 pub use local::local_dialer;
+pub use operator::Operator;
 pub use passwords::{Owner, first_start, hash_password};
 pub use settings::GatewaySettings;
 pub use tokens::mint_access_token;
@@ -55,6 +58,7 @@ struct Shared {
     settings: GatewaySettings,
     store: Store,
     dialer_for: DialerFor,
+    operator: Arc<dyn Operator>,
     signer: tokens::Signer,
     passwords: passwords::PasswordChecker,
     throttle: throttle::Throttle,
@@ -67,6 +71,7 @@ impl Gateway {
         settings: &GatewaySettings,
         store: Store,
         dialer_for: DialerFor,
+        operator: Arc<dyn Operator>,
     ) -> Result<Self, GatewayError> {
         let cannot_listen = |cause| GatewayError::Listen { address: settings.listen, cause };
         let listener = listen(settings.listen).map_err(cannot_listen)?;
@@ -77,6 +82,7 @@ impl Gateway {
             signer: tokens::Signer::load(&store).await?,
             store,
             dialer_for,
+            operator,
             passwords: passwords::PasswordChecker::new(),
             throttle: throttle::Throttle::default(),
             sockets: sockets.clone(),

@@ -13,7 +13,7 @@ use warp::{
     reply::{Json, Response},
 };
 
-use crate::{Shared, auth, error::Refused, history, websocket};
+use crate::{Shared, admin, auth, error::Refused, history, websocket};
 
 pub const BODY_BYTES: u64 = 16 * 1024;
 
@@ -28,10 +28,20 @@ pub fn routes(shared: Arc<Shared>) -> BoxedFilter<(Response,)> {
         })
         .untuple_one()
         .boxed();
+    let admin = member
+        .clone()
+        .and_then(|shared: Arc<Shared>, caller: auth::Caller| async move {
+            admin::require_admin(&shared, caller).await?;
+            Ok::<_, Rejection>((shared, caller))
+        })
+        .untuple_one()
+        .boxed();
     let query = warp::query::raw().or(warp::any().map(String::new)).unify();
     let upgrade = warp::ws().map(Some).or(warp::any().map(|| None)).unify();
     let login = body(r#"{"username": "…", "password": "…"}"#);
     let refresh = body(r#"{"refresh_token": "…"}"#);
+    let restart = body(r#"{"node": "…", "actor": "…"}"#);
+    let drain = body(r#"{"node": "…", "draining": true}"#);
 
     #[rustfmt::skip]
     let routes = [
@@ -43,6 +53,9 @@ pub fn routes(shared: Arc<Shared>) -> BoxedFilter<(Response,)> {
         json(path!("sessions" / SessionId).and(get()).and(member.clone()).then(history::session)),
         json(path!("sessions" / SessionId / "messages").and(get()).and(member.clone()).and(query).then(history::messages)),
         json(path!("sessions" / SessionId / "connections").and(get()).and(member.clone()).then(history::connections)),
+        json(path!("admin" / "cluster").and(get()).and(admin.clone()).then(admin::snapshot)),
+        plain(path!("admin" / "restart").and(post()).and(admin.clone()).and(restart).then(admin::restart)),
+        plain(path!("admin" / "drain").and(post()).and(admin.clone()).and(drain).then(admin::drain)),
         plain(path!("connect").and(get()).and(member).and(warp::header::headers_cloned()).and(upgrade).map(websocket::upgrade)),
     ];
     let api = routes.into_iter().reduce(|earlier, next| earlier.or(next).unify().boxed());

@@ -5,6 +5,7 @@
 mod entities;
 mod envelope;
 mod ids;
+mod inspection;
 mod journal;
 pub mod limits;
 mod message;
@@ -15,6 +16,7 @@ mod words;
 pub use entities::*;
 pub use envelope::*;
 pub use ids::*;
+pub use inspection::*;
 pub use jiff::Timestamp;
 pub use journal::*;
 pub use message::*;

@@ -143,6 +143,24 @@ words! {
         /// It came from what the computer plays, which commands nothing.
         Loopback = "loopback",
     }
+    NodeKind {
+        Core = "core",
+        Bridge = "bridge",
+    }
+    NodeState {
+        Up = "up",
+        /// It hands its Sessions to other nodes, and takes no more.
+        Draining = "draining",
+        Unreachable = "unreachable",
+    }
+    ActorState {
+        Starting = "starting",
+        Running = "running",
+        /// It waits out the delay before its next run.
+        Restarting = "restarting",
+        /// It failed too often, and is left stopped.
+        Failed = "failed",
+    }
     ErrorCode {
         Malformed = "malformed",
         TooLarge = "too_large",

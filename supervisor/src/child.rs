@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use futures::{FutureExt, future::BoxFuture};
 use ractor::{Actor, ActorCell, Message};
 
-use crate::Address;
+use crate::{Address, vitals::Vitals, watched::Watched};
 
 const FIRST_DELAY: Duration = Duration::from_millis(50);
 const LONGEST_DELAY: Duration = Duration::from_secs(30);
@@ -31,7 +31,7 @@ impl Restart {
 type Start = dyn Fn(ActorCell) -> BoxFuture<'static, Result<ActorCell, String>> + Send + Sync;
 
 pub struct Child {
-    pub(crate) name: String,
+    pub(crate) vitals: Arc<Vitals>,
     pub(crate) restart: Restart,
     pub(crate) start: Box<Start>,
 }
@@ -53,19 +53,21 @@ impl Child {
         address: &Address<A::Msg>,
         make: impl Fn() -> (A, A::Arguments) + Send + Sync + 'static,
     ) -> Self {
-        let address = Arc::new(Owned(address.clone()));
+        let vitals = Vitals::new(name.into(), address.held.clone());
+        let (address, kept) = (Arc::new(Owned(address.clone())), vitals.clone());
         let start = move |supervisor| {
             let (actor, arguments) = make();
-            let address = address.clone();
+            let actor = Watched::new(actor, kept.clone());
+            let (address, mailbox) = (address.clone(), actor.mailbox.clone());
             async move {
-                let (actor, _) = A::spawn_linked(None, actor, arguments, supervisor)
+                let (actor, _) = Actor::spawn_linked(None, actor, arguments, supervisor)
                     .await
                     .map_err(|error| error.to_string())?;
-                address.0.point_at(actor.clone());
+                address.0.point_at(actor.clone(), mailbox);
                 Ok(actor.get_cell())
             }
             .boxed()
         };
-        Self { name: name.into(), restart, start: Box::new(start) }
+        Self { vitals, restart, start: Box::new(start) }
     }
 }

@@ -5,33 +5,47 @@ use std::{
     time::{Duration, Instant},
 };
 
+use jarvis_protocol::ActorState;
 use ractor::{Actor, ActorCell, ActorId, ActorProcessingErr, ActorRef, SpawnErr, SupervisionEvent};
 
-use crate::Child;
+use crate::{
+    Child,
+    vitals::{Listing, Siblings, Vitals},
+    watched::Watched,
+};
 
 /// A run this long clears the count of failures.
 const HEALTHY_RUN: Duration = Duration::from_secs(60);
 const SHUTDOWN_ALLOWANCE: Duration = Duration::from_secs(5);
+/// How long `inspect` still shows a child that was given up on.
+const FAILED_SHOWN: Duration = Duration::from_secs(10 * 60);
 
 /// A handle to a running supervisor.
 #[derive(Clone)]
-pub struct Supervisor(ActorRef<Msg>);
+pub struct Supervisor {
+    actor: ActorRef<Msg>,
+    children: Siblings,
+}
 
 impl Supervisor {
     /// Children start side by side, and a child that cannot start is retried like one that failed.
-    pub async fn start(children: Vec<Child>) -> Result<Self, SpawnErr> {
-        let supervisor = Self(Actor::spawn(None, Supervising, ()).await?.0);
+    pub async fn start(name: impl Into<String>, children: Vec<Child>) -> Result<Self, SpawnErr> {
+        let listing = Vitals::supervisor(name.into());
+        let siblings = listing.vitals.children.clone();
+        let (actor, _) = Actor::spawn(None, Watched::listed(Supervising, listing), ()).await?;
+        let supervisor = Self { actor, children: siblings };
         children.into_iter().for_each(|child| supervisor.add(child));
         Ok(supervisor)
     }
 
     pub fn add(&self, child: Child) {
-        let _ = self.0.send_message(Msg::Start(Supervised { child, failures: 0 }));
+        let listing = self.children.list(child.vitals.clone());
+        let _ = self.actor.send_message(Msg::Start(Supervised { child, listing, failures: 0 }));
     }
 
     /// Stops every child for good, and waits for them.
     pub async fn stop(&self) {
-        let _ = self.0.stop_and_wait(None, Some(SHUTDOWN_ALLOWANCE * 2)).await;
+        let _ = self.actor.stop_and_wait(None, Some(SHUTDOWN_ALLOWANCE * 2)).await;
     }
 }
 
@@ -40,7 +54,7 @@ enum Msg {
     Started(Supervised, Result<ActorCell, String>),
 }
 
-impl ractor::Message for Msg {}
+crate::counted_message!(Msg);
 
 #[derive(Default)]
 struct State {
@@ -51,6 +65,7 @@ struct State {
 
 struct Supervised {
     child: Child,
+    listing: Listing,
     failures: u32,
 }
 
@@ -58,17 +73,25 @@ impl Supervised {
     fn ended(mut self, failure: Option<String>, supervisor: &ActorRef<Msg>) {
         self.failures = self.failures.saturating_add(1);
         let delay = self.child.restart.delay(failure.is_some(), self.failures);
-        match (&failure, delay) {
-            (Some(cause), Some(delay)) => {
-                tracing::info!("{} restarts in {delay:?}: {cause}", self.child.name)
+        let vitals = &self.child.vitals;
+        match (failure.as_deref(), delay) {
+            (cause, Some(delay)) => {
+                if let Some(cause) = cause {
+                    tracing::info!("{} restarts in {delay:?}: {cause}", vitals.name);
+                }
+                vitals.ended(ActorState::Restarting, cause);
+                supervisor.send_after(delay, || Msg::Start(self));
             }
             (Some(cause), None) => {
-                tracing::error!("{} keeps failing, and is left stopped: {cause}", self.child.name)
+                tracing::error!("{} keeps failing, and is left stopped: {cause}", vitals.name);
+                vitals.ended(ActorState::Failed, Some(cause));
+                let listing = self.listing;
+                tokio::spawn(async move {
+                    tokio::time::sleep(FAILED_SHOWN).await;
+                    drop(listing);
+                });
             }
-            (None, _) => {}
-        }
-        if let Some(delay) = delay {
-            supervisor.send_after(delay, || Msg::Start(self));
+            (None, None) => {}
         }
     }
 }

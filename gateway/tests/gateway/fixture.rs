@@ -16,6 +16,8 @@ use tokio_tungstenite::{
     tungstenite::{self, Message as Frame, client::IntoClientRequest},
 };
 
+use crate::operator::ScriptedOperator;
+
 pub const PASSWORD: &str = "correct horse";
 pub const TODAY: jiff::civil::Date = jiff::civil::date(2026, 3, 9);
 pub const ONE_SECOND: NonZeroU32 = NonZeroU32::MIN;
@@ -27,6 +29,7 @@ pub struct Fixture {
     pub store: Store,
     pub owner: Member,
     pub dialled: mpsc::UnboundedReceiver<CoreEnd>,
+    pub operator: Arc<ScriptedOperator>,
     http: reqwest::Client,
     _home: TempDir,
 }
@@ -63,10 +66,13 @@ impl Fixture {
         let owner = first_start(&store, "ada", Some(PASSWORD)).await.unwrap().member;
         let (dials, dialled) = mpsc::unbounded_channel();
         let settings = GatewaySettings { listen: SocketAddr::from(([127, 0, 0, 1], 0)), ..settings };
+        let operator = Arc::new(ScriptedOperator::default());
         let gateway =
-            Gateway::start(&settings, store.clone(), scripted_core(store.clone(), dials)).await.unwrap();
+            Gateway::start(&settings, store.clone(), scripted_core(store.clone(), dials), operator.clone())
+                .await
+                .unwrap();
         let http = reqwest::Client::builder().no_proxy().build().unwrap();
-        Self { gateway, store, owner, dialled, http, _home: home }
+        Self { gateway, store, owner, dialled, operator, http, _home: home }
     }
 
     pub fn folder(&self) -> &std::path::Path {

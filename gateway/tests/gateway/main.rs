@@ -4,4 +4,5 @@ mod dialer;
 mod fixture;
 mod history;
 mod login;
+mod operator;
 mod websocket;

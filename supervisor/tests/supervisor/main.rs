@@ -1,5 +1,7 @@
 //! Restarting, giving up, and delivery across restarts.
 
+mod inspection;
+
 use std::time::Duration;
 
 use jarvis_supervisor::{Address, Child, Restart, Supervisor};
@@ -67,7 +69,7 @@ async fn next(lines: &mut UnboundedReceiver<&'static str>) -> Option<&'static st
 
 #[tokio::test]
 async fn a_panic_or_kill_restarts_that_child_and_no_other() {
-    let supervisor = Supervisor::start(Vec::new()).await.unwrap();
+    let supervisor = Supervisor::start("Probes", Vec::new()).await.unwrap();
     let (failing, mut failing_log) = probe(&supervisor, Restart::OnFailure, 0);
     let (other, mut other_log) = probe(&supervisor, Restart::OnFailure, 0);
     failing.send(Msg::Panic);
@@ -85,7 +87,7 @@ async fn a_panic_or_kill_restarts_that_child_and_no_other() {
 
 #[tokio::test]
 async fn messages_wait_in_order_for_a_child_that_cannot_start_yet() {
-    let supervisor = Supervisor::start(Vec::new()).await.unwrap();
+    let supervisor = Supervisor::start("Probes", Vec::new()).await.unwrap();
     let (address, mut log) = probe(&supervisor, Restart::OnFailure, 2);
     assert!(address.send(Msg::Say("first")) && address.send(Msg::Say("second")));
     for expected in ["started", "started", "started", "first", "second"] {
@@ -95,7 +97,7 @@ async fn messages_wait_in_order_for_a_child_that_cannot_start_yet() {
 
 #[tokio::test]
 async fn stopping_is_final_unless_the_child_always_restarts() {
-    let supervisor = Supervisor::start(Vec::new()).await.unwrap();
+    let supervisor = Supervisor::start("Probes", Vec::new()).await.unwrap();
     for (restart, after) in [(Restart::OnFailure, None), (Restart::Always, Some("started"))] {
         let (address, mut log) = probe(&supervisor, restart, 0);
         address.send(Msg::Stop);
@@ -105,7 +107,7 @@ async fn stopping_is_final_unless_the_child_always_restarts() {
 
 #[tokio::test]
 async fn a_stopped_supervisor_lets_go_of_its_children() {
-    let supervisor = Supervisor::start(Vec::new()).await.unwrap();
+    let supervisor = Supervisor::start("Probes", Vec::new()).await.unwrap();
     let (address, mut log) = probe(&supervisor, Restart::Always, 0);
     address.send(Msg::Say("running"));
     assert_eq!([next(&mut log).await, next(&mut log).await], [Some("started"), Some("running")]);
