@@ -58,6 +58,7 @@ impl Scene {
             text,
             connector_type: "talker".into(),
             link_type: LinkType::Chat,
+            device: None,
             speaker: None,
             author: None,
             audience: Audience::Session,
