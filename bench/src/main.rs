@@ -1,20 +1,35 @@
 //! Benchmarks and the wake word trainer. Each prints one JSON object of figures as its last line.
 
 mod clips;
+mod failover;
+mod figures;
 mod hearing;
+mod load;
 mod tickets;
 mod train_wake;
 
 use std::process::ExitCode;
 
+use anyhow::{Result, bail};
 use clap::Parser;
+use serde_json::Value;
+use tokio::signal::unix::{SignalKind, signal};
 use tracing_subscriber::EnvFilter;
+
+use crate::figures::Failed;
 
 #[derive(Parser)]
 #[command(name = "scripts/bench", about)]
 enum Command {
+    /// Whether a cluster under load loses or repeats anything when it fails, and how soon it recovers.
+    Failover(failover::Options),
     /// Wake word recall, false wakes, word errors and speed, on real recordings.
     Hearing(hearing::Options),
+    /// Connections, turns a second and added latency, on one node.
+    Load(load::Options),
+    /// The process that `load` measures.
+    #[command(hide = true)]
+    LoadNode(load::node::Options),
     /// Whether synthesised meetings end in the right ticket.
     Tickets(tickets::Options),
     /// Trains the wake word classifier and writes its weights.
@@ -28,6 +43,9 @@ async fn main() -> ExitCode {
         .with_writer(std::io::stderr)
         .init();
     let figures = match Command::parse() {
+        Command::Failover(options) => unless_stopped(failover::run(options)).await,
+        Command::Load(options) => unless_stopped(load::run(options)).await,
+        Command::LoadNode(options) => load::node::serve(options).await,
         Command::Hearing(options) => hearing::run(options).await,
         Command::Tickets(options) => tickets::run(options).await,
         Command::TrainWake(options) => train_wake::run(options).await,
@@ -39,7 +57,21 @@ async fn main() -> ExitCode {
         }
         Err(error) => {
             eprintln!("error: {error:#}");
+            if let Some(Failed { figures, .. }) = error.downcast_ref() {
+                println!("{figures}");
+            }
             ExitCode::FAILURE
         }
+    }
+}
+
+/// A signal drops the run, and with it the processes that it started, frozen ones included.
+async fn unless_stopped(run: impl Future<Output = Result<Value>>) -> Result<Value> {
+    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    tokio::select! {
+        biased;
+        _ = interrupt.recv() => bail!("interrupted"),
+        _ = terminate.recv() => bail!("terminated"),
+        figures = run => figures,
     }
 }

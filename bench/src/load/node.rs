@@ -1,0 +1,121 @@
+//! The Core under load: a real one with its gateway, in a process of its own, whose models take no time.
+
+use std::{
+    hash::{DefaultHasher, Hash, Hasher},
+    net::{Ipv4Addr, SocketAddr},
+    process::Stdio,
+    sync::Arc,
+};
+
+use anyhow::{Context, Result};
+use async_trait::async_trait;
+use jarvis_actors::{Core, CoreParts};
+use jarvis_gateway::{Gateway, GatewaySettings};
+use jarvis_memory::Embedder;
+use jarvis_orchestrator::{Settings, TicketServer};
+use jarvis_protocol::ModelRequest;
+use jarvis_providers::{LanguageModel, ModelError};
+use jarvis_store::Store;
+use jarvis_testkit::Script;
+use serde_json::{Value, json};
+use tokio::{
+    io::{AsyncBufReadExt, AsyncReadExt, BufReader},
+    process::{Child, Command},
+    sync::mpsc::UnboundedSender,
+};
+
+/// As the real embedding model has, so that routing does the same arithmetic.
+const DIMENSIONS: usize = 384;
+
+#[derive(clap::Args)]
+pub struct Options {
+    database_url: String,
+}
+
+/// The process, as the benchmark holds it.
+pub struct Node {
+    pub gateway: SocketAddr,
+    process: Child,
+}
+
+impl Node {
+    pub async fn start(database_url: &str) -> Result<Self> {
+        let mut process = Command::new(std::env::current_exe()?)
+            .args(["load-node", database_url])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .kill_on_drop(true)
+            .spawn()?;
+        let mut line = String::new();
+        BufReader::new(process.stdout.as_mut().expect("it is piped")).read_line(&mut line).await?;
+        Ok(Self { gateway: line.trim().parse().context("the Core did not start")?, process })
+    }
+
+    pub async fn resident_megabytes(&self) -> Result<u64> {
+        let id = self.process.id().context("the Core has exited")?.to_string();
+        let listed = Command::new("ps").args(["-o", "rss=", "-p", &id]).output().await.context("no ps")?;
+        let kilobytes: u64 =
+            String::from_utf8(listed.stdout)?.trim().parse().context("the Core has exited")?;
+        Ok(kilobytes / 1024)
+    }
+}
+
+/// Prints the gateway's address, and serves until standard input ends.
+pub async fn serve(Options { database_url }: Options) -> Result<Value> {
+    let store = Store::open_postgres(&database_url).await?;
+    let settings = Settings {
+        tickets: Default::default(),
+        ticket_server: TicketServer { name: "tickets".into(), site: None },
+        policies: Default::default(),
+        time_zone: jiff::tz::TimeZone::UTC,
+        context_tokens: InstantModel.context_tokens(),
+    };
+    let parts = CoreParts {
+        store: store.clone(),
+        model: Arc::new(InstantModel),
+        embedder: Arc::new(InstantEmbedder),
+        mcp_servers: Vec::new(),
+        mcp_settings: Default::default(),
+        settings,
+    };
+    let core = Core::start(parts).await?;
+    core.warm_up().await;
+    let settings = GatewaySettings { listen: (Ipv4Addr::LOCALHOST, 0).into(), ..Default::default() };
+    let gateway = Gateway::start(&settings, store, Arc::new(move |member| core.dialer(member))).await?;
+    println!("{}", gateway.address());
+    tokio::io::stdin().read_to_end(&mut Vec::new()).await?;
+    Ok(json!({}))
+}
+
+/// Unlike a `ScriptedModel` it keeps no requests, which would count as the Core's memory.
+struct InstantModel;
+
+#[async_trait]
+impl LanguageModel for InstantModel {
+    async fn generate(&self, _: ModelRequest, tokens: UnboundedSender<String>) -> Result<String, ModelError> {
+        for word in Script::CHAT_REPLY.split_inclusive(' ') {
+            let _ = tokens.send(word.into());
+        }
+        Ok(Script::CHAT_REPLY.into())
+    }
+
+    fn context_tokens(&self) -> usize {
+        4096
+    }
+}
+
+/// Each text gets a random direction of its own. So a request is like no example, and is routed to chat.
+struct InstantEmbedder;
+
+impl Embedder for InstantEmbedder {
+    fn embed(&self, texts: &[String]) -> Result<Vec<Vec<f32>>> {
+        let step = (DIMENSIONS as f32).sqrt().recip();
+        let direction = |text: &String| {
+            let mut hasher = DefaultHasher::new();
+            text.hash(&mut hasher);
+            let mut rng = fastrand::Rng::with_seed(hasher.finish());
+            (0..DIMENSIONS).map(|_| if rng.bool() { step } else { -step }).collect()
+        };
+        Ok(texts.iter().map(direction).collect())
+    }
+}
