@@ -3,8 +3,10 @@
 mod commands;
 mod context;
 mod host;
+mod inspector;
 mod lone_node;
 mod owner;
+mod password;
 mod printer;
 mod settings;
 mod terminal;

@@ -10,6 +10,11 @@ pub fn json_line(value: &impl Serialize) -> io::Result<()> {
     writeln!(io::stdout(), "{}", serde_json::to_string(value)?)
 }
 
+/// One result, in the form that was asked for.
+pub fn either(json: bool, value: &impl Serialize, text: &str) -> io::Result<()> {
+    if json { json_line(value) } else { line(text) }
+}
+
 /// Text from tickets and models must not drive the terminal.
 pub fn line(text: &str) -> io::Result<()> {
     writeln!(io::stdout(), "{}", printable(text))

@@ -1,11 +1,14 @@
-//! A Connection's end of the link to a Core.
+//! A Connection's end of the link to a Core, and a client of the gateway's REST routes.
 
+mod login;
+mod rest;
 mod websocket;
 
 use std::sync::Arc;
 
 use futures::future::BoxFuture;
 use jarvis_protocol::{ClientEvent, Envelope, Hello, Refusal, ServerEvent};
+pub use rest::RestClient;
 use tokio::sync::mpsc;
 pub use websocket::{TokenSource, websocket_dialer};
 

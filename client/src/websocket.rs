@@ -181,7 +181,7 @@ async fn write(
     let _ = sink.close().await;
 }
 
-fn unreachable(cause: impl Display) -> Refusal {
+pub(crate) fn unreachable(cause: impl Display) -> Refusal {
     Refusal::new(
         ErrorCode::Unavailable,
         format!("cannot reach the Core: {cause}; check that it runs, and its address"),

@@ -18,9 +18,9 @@ pub struct Me {
 
 #[derive(Serialize)]
 pub struct Page<T, Cursor> {
-    items: Vec<T>,
+    pub items: Vec<T>,
     /// What to ask from for the next page, if there is one.
-    next: Option<Cursor>,
+    pub next: Option<Cursor>,
 }
 
 #[derive(Deserialize)]
@@ -32,7 +32,7 @@ struct SessionsQuery {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct MessagesQuery {
+struct AfterQuery {
     #[serde(default)]
     after: Seq,
     limit: Option<u64>,
@@ -62,8 +62,7 @@ pub async fn messages(
     caller: Caller,
     query: String,
 ) -> Result<Page<Message, Seq>, Refused> {
-    let MessagesQuery { after, limit } = parse(&query, "after=SEQ&limit=NUMBER")?;
-    let size = page_size(limit)?;
+    let (after, size) = after_and_size(&query)?;
     Ok(page(shared.store.messages(caller.member, id, after, size + 1).await?, size, |message| message.seq))
 }
 
@@ -73,6 +72,11 @@ pub async fn connections(
     caller: Caller,
 ) -> Result<Vec<Connection>, Refused> {
     Ok(shared.store.connections(caller.member, id).await?)
+}
+
+pub fn after_and_size(query: &str) -> Result<(Seq, u64), Refused> {
+    let AfterQuery { after, limit } = parse(query, "after=SEQ&limit=NUMBER")?;
+    Ok((after, page_size(limit)?))
 }
 
 fn parse<T: DeserializeOwned>(query: &str, usage: &str) -> Result<T, Refused> {
@@ -91,7 +95,7 @@ fn page_size(limit: Option<u64>) -> Result<u64, Refused> {
 }
 
 /// `items` was fetched with room for one more than `size`, which shows whether a page follows.
-fn page<T, Cursor>(mut items: Vec<T>, size: u64, cursor: fn(&T) -> Cursor) -> Page<T, Cursor> {
+pub fn page<T, Cursor>(mut items: Vec<T>, size: u64, cursor: fn(&T) -> Cursor) -> Page<T, Cursor> {
     let more = items.len() > size as usize;
     items.truncate(size as usize);
     Page { next: items.last().filter(|_| more).map(cursor), items }

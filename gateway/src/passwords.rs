@@ -34,10 +34,14 @@ pub async fn first_start(
     }
     let chosen = match password {
         Some(password) => password.to_owned(),
-        None => random_hex::<12>()?,
+        None => generate_password()?,
     };
     let (member, created) = store.ensure_owner(username, &hash_password(&chosen).await?).await?;
     Ok(Owner { member, generated_password: (created && password.is_none()).then_some(chosen) })
+}
+
+pub fn generate_password() -> Result<String, GatewayError> {
+    random_hex::<12>()
 }
 
 /// A salted Argon2id hash in PHC form, computed off the async threads.

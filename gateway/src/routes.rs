@@ -13,7 +13,7 @@ use warp::{
     reply::{Json, Response},
 };
 
-use crate::{Shared, admin, auth, error::Refused, history, websocket};
+use crate::{Shared, admin, auth, error::Refused, history, steps, websocket};
 
 pub const BODY_BYTES: u64 = 16 * 1024;
 
@@ -56,6 +56,7 @@ pub fn routes(shared: Arc<Shared>) -> BoxedFilter<(Response,)> {
         json(path!("admin" / "cluster").and(get()).and(admin.clone()).then(admin::snapshot)),
         plain(path!("admin" / "restart").and(post()).and(admin.clone()).and(restart).then(admin::restart)),
         plain(path!("admin" / "drain").and(post()).and(admin.clone()).and(drain).then(admin::drain)),
+        json(path!("admin" / "sessions" / SessionId / "steps").and(get()).and(admin).and(query).then(steps::steps)),
         plain(path!("connect").and(get()).and(member).and(warp::header::headers_cloned()).and(upgrade).map(websocket::upgrade)),
     ];
     let api = routes.into_iter().reduce(|earlier, next| earlier.or(next).unify().boxed());

@@ -15,6 +15,8 @@ pub enum StoreError {
     DuplicateMessage,
     #[error("the username `{0}` is taken; choose another")]
     UsernameTaken(String),
+    #[error("there is already a Workspace called `{0}`; choose another name")]
+    WorkspaceNameTaken(String),
     #[error("{0}")]
     Invalid(&'static str),
     #[error("another Core is using {}; stop it, or set JARVIS_HOME to another folder", .0.display())]

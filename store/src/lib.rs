@@ -8,6 +8,7 @@ mod columns;
 mod connections;
 mod entities;
 mod error;
+mod installation;
 mod journal;
 mod lock;
 mod logins;
@@ -21,6 +22,7 @@ use std::sync::Arc;
 
 pub use append::Claim;
 pub use error::StoreError;
+pub use installation::Account;
 pub use lock::CoreLock;
 pub use logins::Login;
 pub use people::Credentials;

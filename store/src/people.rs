@@ -13,7 +13,7 @@ use crate::{
     error::{Result, StoreError},
 };
 
-const USERNAME_CHARS: usize = 64;
+const NAME_CHARS: usize = 64;
 
 /// What a password is checked against. It has no `Debug`, so that it cannot be logged.
 pub struct Credentials {
@@ -49,8 +49,40 @@ impl Store {
         Ok(user)
     }
 
-    pub async fn create_workspace(&self, name: &str) -> Result<WorkspaceId> {
+    /// A new User as a Member of `workspace`: both, or neither.
+    pub async fn create_member(
+        &self,
+        username: &str,
+        password_hash: &str,
+        workspace: WorkspaceId,
+        role: MemberRole,
+    ) -> Result<Member> {
         let transaction = self.begin().await?;
+        workspace::Entity::find_by_id(workspace.0).one(&transaction).await?.ok_or(StoreError::NotFound)?;
+        let member =
+            Member { workspace, user: insert_user(&transaction, username, password_hash).await?.id, role };
+        insert_member(&transaction, member).await?;
+        transaction.commit().await?;
+        Ok(member)
+    }
+
+    /// A new Workspace with `owner` in it: both, or neither.
+    pub async fn create_workspace_for(&self, name: &str, owner: UserId) -> Result<Member> {
+        let transaction = self.begin_alone().await?;
+        user::Entity::find_by_id(owner.0).one(&transaction).await?.ok_or(StoreError::NotFound)?;
+        let member = Member {
+            workspace: insert_workspace(&transaction, name).await?,
+            user: owner,
+            role: MemberRole::Owner,
+        };
+        insert_member(&transaction, member).await?;
+        transaction.commit().await?;
+        Ok(member)
+    }
+
+    /// No two Workspaces have one name, whatever its case.
+    pub async fn create_workspace(&self, name: &str) -> Result<WorkspaceId> {
+        let transaction = self.begin_alone().await?;
         let workspace = insert_workspace(&transaction, name).await?;
         transaction.commit().await?;
         Ok(workspace)
@@ -130,9 +162,13 @@ fn updated<T>(outcome: std::result::Result<T, DbErr>) -> Result<()> {
     }
 }
 
+fn is_name(name: &str) -> bool {
+    (1..=NAME_CHARS).contains(&name.chars().count()) && !name.contains(char::is_control)
+}
+
 fn canonical(username: &str) -> Result<String> {
     let username = username.trim().to_lowercase();
-    if (1..=USERNAME_CHARS).contains(&username.chars().count()) && !username.contains(char::is_control) {
+    if is_name(&username) {
         Ok(username)
     } else {
         Err(StoreError::Invalid("a username has 1 to 64 printable characters; choose another"))
@@ -169,7 +205,18 @@ async fn insert_user(transaction: &DatabaseTransaction, username: &str, password
     Ok(user)
 }
 
+/// The transaction must be `begin_alone`'s, since no index keeps names apart.
 async fn insert_workspace(transaction: &DatabaseTransaction, name: &str) -> Result<WorkspaceId> {
+    let name = name.trim();
+    if !is_name(name) {
+        return Err(StoreError::Invalid(
+            "a Workspace's name has 1 to 64 printable characters; choose another",
+        ));
+    }
+    let others = workspace::Entity::find().all(transaction).await?;
+    if let Some(other) = others.into_iter().find(|other| other.name.to_lowercase() == name.to_lowercase()) {
+        return Err(StoreError::WorkspaceNameTaken(other.name));
+    }
     let id = WorkspaceId::generate();
     let row = workspace::Model { id: id.0, name: text(name), created_at: nanos(Timestamp::now()) };
     insert(transaction, [row]).await?;
@@ -187,7 +234,7 @@ async fn insert_member(transaction: &DatabaseTransaction, member: Member) -> Res
     insert(transaction, [row]).await.map_err(|error| already.if_duplicate(error))
 }
 
-fn member_from(row: member::Model) -> Result<Member> {
+pub(crate) fn member_from(row: member::Model) -> Result<Member> {
     let role = word("members.role", &row.role)?;
     Ok(Member { workspace: WorkspaceId(row.workspace_id), user: UserId(row.user_id), role })
 }

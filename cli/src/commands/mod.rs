@@ -4,6 +4,7 @@ mod ask;
 mod chat;
 mod demo;
 mod doctor;
+mod inspect;
 mod listen;
 mod mcp;
 mod say;
@@ -11,6 +12,8 @@ mod sessions;
 mod setup;
 mod transcribe;
 mod up;
+mod user;
+mod workspace;
 
 use anyhow::Result;
 
@@ -42,6 +45,14 @@ pub enum Command {
     /// Show, replay, pause, resume and end Sessions
     #[command(subcommand)]
     Sessions(sessions::Command),
+    /// Watch the actors of every node, follow a Session, restart an actor or drain a node
+    Inspect(inspect::Options),
+    /// Add and list Users
+    #[command(subcommand)]
+    User(user::Command),
+    /// Add and list Workspaces
+    #[command(subcommand)]
+    Workspace(workspace::Command),
 }
 
 impl Command {
@@ -58,6 +69,9 @@ impl Command {
             Self::Say(options) => say::run(options, &context).await,
             Self::Mcp(command) => mcp::run(command, &context),
             Self::Sessions(command) => sessions::run(command, &context).await,
+            Self::Inspect(options) => inspect::run(options, &context).await,
+            Self::User(command) => user::run(command, &context).await,
+            Self::Workspace(command) => workspace::run(command, &context).await,
         }
     }
 }

@@ -63,6 +63,11 @@ impl Home {
         Self::create(Box::new(MACHINE.write().await), None)
     }
 
+    /// A second home for the same test, with no language model.
+    pub fn another(&self) -> Self {
+        Self::create(Box::new(()), None)
+    }
+
     fn create(share: Box<dyn Send + Sync>, model: Option<ScriptedServer>) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let nothing = folder.path().join("no-audio");
@@ -120,6 +125,7 @@ impl Home {
             .current_dir(self.folder.path())
             .env("JARVIS_HOME", self.folder.path())
             .env_remove("JARVIS_OWNER_PASSWORD")
+            .env_remove("JARVIS_PASSWORD")
             .env_remove("JARVIS_LOG")
             .envs(self.env.iter().cloned())
             .stdin(Stdio::piped())

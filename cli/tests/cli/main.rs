@@ -4,7 +4,13 @@ mod bad_input;
 mod crashes;
 mod dependencies;
 mod home;
+mod inspect;
+mod inspector_view;
+mod people;
 mod scene;
 mod sound;
 mod typed;
 mod up;
+// The program has no library, so the view is compiled here a second time.
+#[path = "../../src/inspector/view/mod.rs"]
+mod view;

@@ -18,7 +18,7 @@ async fn chat(fixture: &Fixture, lines: u64) -> (Session, Vec<Message>) {
     )
 }
 
-fn said(session: SessionId, seq: Seq) -> Entry {
+pub fn said(session: SessionId, seq: Seq) -> Entry {
     let time = Timestamp::now();
     let message = Message {
         id: MessageId::generate(),

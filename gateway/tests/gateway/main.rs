@@ -1,5 +1,6 @@
 //! The gateway over real sockets and a real store, with the test playing the Core.
 
+mod admin;
 mod dialer;
 mod fixture;
 mod history;

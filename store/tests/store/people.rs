@@ -7,6 +7,7 @@ use crate::fixture::*;
 on_both_databases!(
     first_starts_that_race_make_one_owner_and_one_secret,
     usernames_ignore_case,
+    workspaces_that_race_for_a_name_make_one,
     a_profile_and_preferences_are_replaced,
     a_reused_or_expired_refresh_token_ends_its_login,
     a_new_password_ends_the_logins,
@@ -36,6 +37,27 @@ async fn usernames_ignore_case(database: &Database) {
         assert!(matches!(store.create_user(bad, "hash").await, Err(StoreError::Invalid(_))));
         assert!(store.credentials(bad).await.unwrap().is_none());
     }
+}
+
+async fn workspaces_that_race_for_a_name_make_one(database: &Database) {
+    let (store, owner) = database.with_owner().await;
+    let racing = ["Café", "CAFÉ", " café "]
+        .map(async |name| database.open().await.create_workspace_for(name, owner.user).await);
+    let (made, refused): (Vec<_>, Vec<_>) = join_all(racing).await.into_iter().partition(Result::is_ok);
+    assert!(matches!(
+        refused[..],
+        [Err(StoreError::WorkspaceNameTaken(_)), Err(StoreError::WorkspaceNameTaken(_))]
+    ));
+    let made = *made[0].as_ref().unwrap();
+
+    let grace = store.create_member("grace", "hash", made.workspace, MemberRole::Owner).await.unwrap();
+    let nowhere = store.create_member("alan", "hash", WorkspaceId::generate(), MemberRole::Member).await;
+    assert!(matches!(nowhere, Err(StoreError::NotFound)));
+    let workspaces = store.workspaces().await.unwrap().into_iter().map(|workspace| workspace.id);
+    assert_eq!(workspaces.collect::<Vec<_>>(), [owner.workspace, made.workspace]);
+    let accounts = store.accounts().await.unwrap().into_iter().map(|account| account.memberships);
+    assert_eq!(accounts.collect::<Vec<_>>(), [vec![owner, made], vec![grace]]);
+    assert_eq!(store.owner().await.unwrap(), Some(owner));
 }
 
 async fn a_profile_and_preferences_are_replaced(database: &Database) {

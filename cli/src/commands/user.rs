@@ -1,0 +1,100 @@
+//! `jarvis user`: accounts, straight on the database.
+
+use std::collections::HashMap;
+
+use anyhow::{Context as _, Result};
+use jarvis_gateway::{generate_password, hash_password};
+use jarvis_protocol::*;
+use jarvis_store::{Account, Store, StoreError};
+use serde_json::{Value, json};
+
+use crate::{context::Context, owner::ensure_owner, password, printer};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Add a User. The password is JARVIS_PASSWORD, or asked for, or generated and shown once
+    Add(NewUser),
+    /// List Users, with their Workspaces and roles
+    List,
+}
+
+#[derive(clap::Args)]
+pub struct NewUser {
+    name: String,
+    /// Its name or id. By default the first, whose owners and admins may use `jarvis inspect`
+    #[arg(long)]
+    workspace: Option<String>,
+    /// owner, admin or member
+    #[arg(long, default_value = "member")]
+    role: MemberRole,
+}
+
+pub async fn run(command: Command, context: &Context) -> Result<()> {
+    let store = context.open_store(&context.settings()?).await?;
+    let owner = ensure_owner(context, &store).await?;
+    match command {
+        Command::Add(user) => add(user, owner, &store, context.json).await?,
+        Command::List => {
+            let names = workspace_names(&store).await?;
+            for account in store.accounts().await? {
+                let (value, text) = describe(&account, &names);
+                printer::either(context.json, &value, &text)?;
+            }
+        }
+    }
+    Ok(store.close().await?)
+}
+
+async fn add(
+    NewUser { name, workspace, role }: NewUser,
+    owner: Member,
+    store: &Store,
+    json: bool,
+) -> Result<()> {
+    let workspace = match workspace {
+        Some(wanted) => find_workspace(store, &wanted).await?,
+        None => owner.workspace,
+    };
+    // Before the password is asked for. The database checks again.
+    if store.credentials(&name).await?.is_some() {
+        return Err(StoreError::UsernameTaken(name.trim().to_lowercase()).into());
+    }
+    let (password, is_generated) = match password::chosen()? {
+        Some(chosen) => (chosen, false),
+        None => (generate_password()?, true),
+    };
+    let member = store.create_member(&name, &hash_password(&password).await?, workspace, role).await?;
+
+    let username = store.user(member.user).await?.username;
+    let account = Account { user: member.user, username, memberships: vec![member] };
+    let (mut value, text) = describe(&account, &workspace_names(store).await?);
+    let mut text = format!("Added {text}");
+    if is_generated {
+        text += &format!("\nThe password, shown only now: {password}");
+        value["password"] = password.into();
+    }
+    Ok(printer::either(json, &value, &text)?)
+}
+
+async fn find_workspace(store: &Store, wanted: &str) -> Result<WorkspaceId> {
+    let (all, name) = (store.workspaces().await?, wanted.trim().to_lowercase());
+    let by_id = all.iter().find(|workspace| name.parse() == Ok(workspace.id));
+    let found = by_id.or_else(|| all.iter().find(|workspace| workspace.name.to_lowercase() == name));
+    Ok(found
+        .with_context(|| format!("there is no Workspace {wanted:?}; see `jarvis workspace list`, or add it"))?
+        .id)
+}
+
+async fn workspace_names(store: &Store) -> Result<HashMap<WorkspaceId, String>> {
+    Ok(store.workspaces().await?.into_iter().map(|workspace| (workspace.id, workspace.name)).collect())
+}
+
+fn describe(account: &Account, names: &HashMap<WorkspaceId, String>) -> (Value, String) {
+    let describe = |Member { workspace, role, .. }: &Member| {
+        let name = names.get(workspace).map_or("", String::as_str);
+        (json!({ "id": workspace, "name": name, "role": role }), format!("{role} of `{name}`"))
+    };
+    let (workspaces, roles): (Vec<_>, Vec<_>) = account.memberships.iter().map(describe).unzip();
+    let value = json!({ "id": account.user, "username": account.username, "workspaces": workspaces });
+    (value, format!("{}: {}", account.username, roles.join(", ")))
+}

@@ -1,0 +1,208 @@
+//! A Session's journal as an admin reads it: timed steps, and why an utterance was not acted on.
+
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
+
+use jarvis_protocol::*;
+use jarvis_store::{Store, StoreError};
+use serde_json::{Value, json};
+
+use crate::{
+    Shared,
+    auth::Caller,
+    error::Refused,
+    history::{Page, after_and_size, page},
+};
+
+/// How far before a page to look for the start of a turn in it. Past that, its timings are left out.
+const LOOK_BACK: u64 = 2000;
+const LOOK_BACK_AT_ONCE: u64 = 100;
+const WORDS_CHARS: usize = 500;
+
+pub async fn steps(
+    id: SessionId,
+    shared: Arc<Shared>,
+    caller: Caller,
+    query: String,
+) -> Result<StepsView, Refused> {
+    let (after, size) = after_and_size(&query)?;
+    let store = &shared.store;
+    let session = store.any_session(id).await?.ok_or_else(|| {
+        Refused::new(ErrorCode::NotFound, format!("there is no Session {id}; check the id"))
+    })?;
+    let entries = store.journal(session.workspace, id, after, size + 1).await?;
+    let Page { items: entries, next } = page(entries, size, |entry| entry.seq);
+    let earlier = lead_up(store, &session, after, &entries).await?;
+
+    let own = (session.workspace, session.user) == (caller.member.workspace, caller.member.user);
+    let mut reader = Reader { may_read_as: own.then_some(session.user), ..Reader::default() };
+    earlier.iter().for_each(|entry| reader.note(entry));
+    let read = |entry| {
+        let step = reader.step(entry);
+        reader.note(entry);
+        step
+    };
+    Ok(StepsView { items: entries.iter().map(read).collect(), session, own, next })
+}
+
+/// What a step is timed from.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Origin {
+    Input(MessageId),
+    Turn(TurnId),
+}
+
+impl Origin {
+    fn begun_by(entry: &Entry) -> Option<Self> {
+        match entry.fact {
+            Fact::InputAccepted { .. } => Some(Self::Input(entry.message.as_ref()?.id)),
+            Fact::TurnStarted { turn, .. } => Some(Self::Turn(turn)),
+            _ => None,
+        }
+    }
+
+    fn of(entry: &Entry) -> Option<Self> {
+        match entry.fact {
+            Fact::TurnStarted { input, .. } | Fact::InputDropped { input, .. } => Some(Self::Input(input)),
+            _ => id_in(&json!(entry.fact), "turn").map(Self::Turn),
+        }
+    }
+}
+
+fn id_in<Id: std::str::FromStr>(fact: &Value, field: &str) -> Option<Id> {
+    fact[field].as_str()?.parse().ok()
+}
+
+/// The entries up to `after`, as far back as the origins of `page`, so that paging changes no timing.
+async fn lead_up(
+    store: &Store,
+    session: &Session,
+    after: Seq,
+    page: &[Entry],
+) -> Result<Vec<Entry>, StoreError> {
+    let mut missing: HashSet<Origin> = page.iter().filter_map(Origin::of).collect();
+    let mut cross_off = |entries: &[Entry]| {
+        for origin in entries.iter().filter_map(Origin::begun_by) {
+            missing.remove(&origin);
+        }
+        missing.is_empty()
+    };
+    let (mut earlier, mut end, mut complete) = (Vec::new(), after, cross_off(page));
+    while !complete && end > after.saturating_sub(LOOK_BACK) {
+        let start = end.saturating_sub(LOOK_BACK_AT_ONCE);
+        let entries = store.journal(session.workspace, session.id, start, end - start).await?;
+        (complete, end) = (cross_off(&entries), start);
+        earlier.splice(..0, entries);
+    }
+    Ok(earlier)
+}
+
+#[derive(Default)]
+struct Reader<'a> {
+    may_read_as: Option<UserId>,
+    origins: HashMap<Origin, Progress<'a>>,
+    tools: HashMap<CallId, &'a str>,
+}
+
+struct Progress<'a> {
+    first: &'a Entry,
+    latest: Timestamp,
+}
+
+impl<'a> Reader<'a> {
+    fn note(&mut self, entry: &'a Entry) {
+        if let Some(progress) = Origin::of(entry).and_then(|origin| self.origins.get_mut(&origin)) {
+            progress.latest = entry.time;
+        }
+        self.origins.extend(
+            Origin::begun_by(entry).map(|origin| (origin, Progress { first: entry, latest: entry.time })),
+        );
+        if let Fact::CallPlanned { call, tool, .. } = &entry.fact {
+            self.tools.insert(*call, tool);
+        }
+    }
+
+    fn step(&self, entry: &Entry) -> StepView {
+        let origin = Origin::of(entry);
+        let progress = origin.and_then(|origin| self.origins.get(&origin));
+        // The clocks of two nodes may disagree.
+        let since = |time| u64::try_from(entry.time.duration_since(time).as_millis()).unwrap_or(0);
+        let (turn_ms, worded) = match (&entry.fact, origin) {
+            (Fact::TurnStarted { .. }, _) => (Some(0), None),
+            (_, Some(Origin::Input(_))) => (None, progress.map(|progress| progress.first)),
+            _ => (progress.map(|progress| since(progress.first.time)), Some(entry)),
+        };
+        StepView {
+            seq: entry.seq,
+            time: entry.time,
+            fact: entry.fact.clone(),
+            summary: self.summary(entry),
+            took_ms: progress.map(|progress| since(progress.latest)),
+            turn_ms,
+            not_acted_on: not_acted_on(entry).map(String::from),
+            words: worded.zip(self.may_read_as).and_then(|(entry, reader)| words(entry, reader)),
+        }
+    }
+
+    /// Made from the fact's own names, so that a new kind of fact needs nothing here.
+    fn summary(&self, entry: &Entry) -> String {
+        let fact = json!(entry.fact);
+        let level = entry
+            .message
+            .as_ref()
+            .filter(|message| message.role == Role::User)
+            .map(|message| message.level.as_str());
+        let tool = fact["tool"].as_str().or_else(|| self.tools.get(&id_in(&fact, "call")?).copied());
+        let details = [
+            level,
+            tool.or(fact["step"].as_str()),
+            fact["status"].as_str(),
+            fact["outcome"].as_str(),
+            fact["reason"].as_str(),
+        ];
+        let name = fact["fact"].as_str().unwrap_or_default().replace('_', " ");
+        match details.into_iter().flatten().collect::<Vec<_>>().join(", ") {
+            details if details.is_empty() => name,
+            details => format!("{name}: {details}"),
+        }
+    }
+}
+
+fn not_acted_on(entry: &Entry) -> Option<&'static str> {
+    let reason = match (&entry.fact, &entry.message) {
+        (Fact::InputDropped { reason, .. }, _) => *reason,
+        (Fact::InputAccepted { .. }, Some(message)) if message.level == Level::Background => {
+            if message.capture.as_ref().is_none_or(|capture| capture.track != Track::Loopback) {
+                return Some("it was overheard, with no wake word");
+            }
+            DropReason::Loopback
+        }
+        _ => return None,
+    };
+    Some(match reason {
+        // It was acted on, at once and with no turn.
+        DropReason::Stop => return None,
+        DropReason::Cancelled => "its speaker cancelled while it waited",
+        DropReason::SessionStopped => "the Session was paused or ended while it waited",
+        DropReason::Acknowledgement => "it was an acknowledgement, which asks for nothing",
+        DropReason::BeforeTheQuestion => "it was a yes or no from before the question was put",
+        DropReason::NotAnAnswer => "it was a yes, and the open question asks for something else",
+        DropReason::AnothersQuestion => "the only open question is another Member's",
+        DropReason::Stale => "it reached the Core too long after it was said",
+        DropReason::HeardByAnotherDevice => "another device heard the same words, and sent them first",
+        DropReason::Loopback => "it came from the loopback track, which never commands",
+    })
+}
+
+fn words(entry: &Entry, reader: UserId) -> Option<String> {
+    let text = match (&entry.message, &entry.content) {
+        (Some(message), _) if !message.audience.includes(reader) => return None,
+        (_, Some(Value::String(text))) => text.clone(),
+        (_, Some(content)) => content.to_string(),
+        (message, None) => message.as_ref()?.text.clone(),
+    };
+    let ellipsis = if text.chars().nth(WORDS_CHARS).is_some() { "…" } else { "" };
+    Some(format!("{text:.WORDS_CHARS$}{ellipsis}"))
+}
