@@ -1,4 +1,4 @@
-//! The Bridge actor: between the Ears, the Voice and the Core.
+//! The Bridge actor: between the Ears, the Voice, the LocalTools and the Core.
 
 use std::{
     ops::Range,
@@ -8,7 +8,7 @@ use std::{
 
 use jarvis_protocol::{
     ClientEvent, Envelope, LinkType, Message, MessageId, Outcome, Role, ServerEvent, SessionStatus,
-    SessionType,
+    SessionType, ToolResult,
 };
 use jarvis_supervisor::Address;
 use ractor::{Actor, ActorProcessingErr, ActorRef};
@@ -17,6 +17,7 @@ use tokio::sync::{Mutex, OwnedMutexGuard};
 use crate::{
     BridgeEvent, Status,
     events::Reporter,
+    local_tools,
     replies::Replies,
     tracks::{Step, Tracks},
     uplink::{Report, Uplink},
@@ -32,6 +33,7 @@ const TOKEN_PATIENCE: Duration = Duration::from_secs(120);
 pub(crate) enum Msg {
     /// The tracks have something new to read.
     Heard,
+    Typed(Box<ClientEvent>),
     Link(Box<Report>),
     /// The words, and when they will be heard.
     ClauseStarted(String, Range<Duration>),
@@ -49,12 +51,14 @@ pub(crate) struct Arguments {
     pub address: Address<Msg>,
     /// `None` if the Bridge is silent.
     pub voice: Option<Address<voice::Msg>>,
+    pub tools: Option<Address<local_tools::Msg>>,
     pub reporter: Reporter,
 }
 
 pub(crate) struct State {
     kept: OwnedMutexGuard<Kept>,
     replies: Option<Replies>,
+    tools: Option<Address<local_tools::Msg>>,
     reporter: Reporter,
     last_token: Instant,
     listening: bool,
@@ -78,7 +82,7 @@ impl Actor for Bridge {
         myself: ActorRef<Msg>,
         arguments: Arguments,
     ) -> Result<State, ActorProcessingErr> {
-        let Arguments { kept, address, voice, reporter } = arguments;
+        let Arguments { kept, address, voice, tools, reporter } = arguments;
         let mut kept = kept.lock_owned().await;
         // The last run's mailbox may have held events from the Core. Resuming brings them back.
         kept.uplink.dial();
@@ -87,7 +91,7 @@ impl Actor for Bridge {
         }
         myself.send_after(TICK, || Msg::Tick);
         let replies = voice.map(|voice| Replies::new(address, voice));
-        Ok(State { kept, replies, reporter, last_token: Instant::now(), listening: false })
+        Ok(State { kept, replies, tools, reporter, last_token: Instant::now(), listening: false })
     }
 
     async fn handle(
@@ -98,6 +102,7 @@ impl Actor for Bridge {
     ) -> Result<(), ActorProcessingErr> {
         match message {
             Msg::Heard => {}
+            Msg::Typed(event) => state.kept.uplink.send(*event),
             Msg::Link(report) => {
                 if let Some(envelope) = state.kept.uplink.receive(*report) {
                     state.core_said(envelope);
@@ -128,9 +133,12 @@ impl State {
                     self.reporter.send(BridgeEvent::Question(question));
                 }
             }
-            ServerEvent::Token { reply, text, link_type: LinkType::Voice, .. } => {
-                self.last_token = Instant::now();
-                self.with_replies(|replies| replies.token(reply, &text));
+            ServerEvent::Token { reply, text, link_type, device } => {
+                if self.is_to_be_spoken(link_type, device.as_deref()) {
+                    self.last_token = Instant::now();
+                    self.with_replies(|replies| replies.token(reply, &text));
+                }
+                self.reporter.send(BridgeEvent::Token { reply, text });
             }
             ServerEvent::Message(message) => {
                 if envelope.time.duration_since(message.time).as_secs() < STALE_REPLY_SECONDS {
@@ -144,25 +152,48 @@ impl State {
                 if matches!(outcome, Outcome::Cancelled | Outcome::Failed) {
                     self.with_replies(Replies::abandon_unfinished);
                 }
-                if self.kept.uplink.handled(input) {
+                if let Some(handled) = self.kept.uplink.handled(input) {
                     // An answer in text only may be followed up like a spoken one.
-                    if outcome != Outcome::Ignored && !self.is_speaking() {
+                    if handled.link_type == LinkType::Voice
+                        && outcome != Outcome::Ignored
+                        && !self.is_speaking()
+                    {
                         self.kept.tracks.replied();
                     }
                     self.reporter.send(BridgeEvent::Handled { input, outcome });
                 }
             }
-            ServerEvent::StatusChanged { status: SessionStatus::Paused | SessionStatus::Ended } => {
-                self.with_replies(Replies::abandon_unfinished);
+            ServerEvent::StatusChanged { status } => {
+                if status != SessionStatus::Active {
+                    self.with_replies(Replies::abandon_unfinished);
+                }
+                self.reporter.send(BridgeEvent::StatusChanged(status));
             }
             ServerEvent::Error(refusal) => self.reporter.send(BridgeEvent::Error(refusal)),
-            ServerEvent::ToolCall(_) | ServerEvent::ToolCancelled { .. } => {}
-            ServerEvent::Token { .. } | ServerEvent::Accepted { .. } | ServerEvent::StatusChanged { .. } => {}
+            ServerEvent::ToolCall(request) => {
+                let (call, Some(caller)) = (request.call, self.kept.uplink.caller()) else { return };
+                if !self.tell_tools(local_tools::Msg::Call(request, caller.clone())) {
+                    caller.answer(call, ToolResult::NotSent { error: "this Bridge runs no tools".into() });
+                }
+            }
+            ServerEvent::ToolCancelled { call } => _ = self.tell_tools(local_tools::Msg::Cancel(call)),
+            ServerEvent::Accepted { .. } => {}
         }
     }
 
+    fn tell_tools(&self, message: local_tools::Msg) -> bool {
+        self.tools.as_ref().is_some_and(|tools| tools.send(message))
+    }
+
+    /// When two devices hear an instruction, the Core names the one that answers.
+    fn is_to_be_spoken(&self, link_type: LinkType, device: Option<&str>) -> bool {
+        link_type == LinkType::Voice && device.is_none_or(|device| device == self.kept.uplink.device())
+    }
+
     fn speak(&mut self, message: &Message) {
-        if message.role != Role::Assistant || message.link_type != LinkType::Voice {
+        if message.role != Role::Assistant
+            || !self.is_to_be_spoken(message.link_type, message.device.as_deref())
+        {
             return;
         }
         if self.replies.is_none() {
@@ -188,6 +219,7 @@ impl State {
     }
 
     fn tick(&mut self) {
+        self.kept.tracks.read_clock();
         if self.last_token.elapsed() > TOKEN_PATIENCE {
             self.with_replies(Replies::abandon_unfinished);
         }
@@ -221,6 +253,6 @@ impl State {
     /// A file stands still while Jarvis answers, so that its next "yes" comes after the question.
     fn may_read(&self) -> bool {
         let Kept { uplink, tracks } = &*self.kept;
-        tracks.is_live() || uplink.is_linked() && !uplink.awaits_handled() && !self.is_speaking()
+        tracks.is_live() || uplink.has_tried() && !uplink.awaits_handled() && !self.is_speaking()
     }
 }

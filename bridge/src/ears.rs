@@ -231,7 +231,6 @@ impl Feed<'_> {
     }
 
     fn read_file(&mut self, file: &Path, position: &mut Duration) -> Result<()> {
-        // Not the whole path, which is none of the Core's business.
         self.device = file.file_name().unwrap_or(file.as_os_str()).display().to_string();
         let stopped = self.stopped;
         for samples in AudioFile::open(file)?.take_while(|_| !stopped.is_cancelled()) {

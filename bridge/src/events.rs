@@ -3,7 +3,7 @@
 use std::{fmt, path::PathBuf, time::Duration};
 
 use jarvis_audio::{DeviceError, DeviceKind};
-use jarvis_protocol::{Message, MessageId, Outcome, Refusal, Session};
+use jarvis_protocol::{Message, MessageId, Outcome, Refusal, Session, SessionStatus};
 use tokio::sync::mpsc::{self, error::TrySendError};
 
 const UNREAD_EVENTS: usize = 4096;
@@ -13,6 +13,13 @@ pub enum BridgeEvent {
     Status(Status),
     /// Every Message of the Session, the Bridge's own inputs included.
     Message(Box<Message>),
+    /// The next piece of a reply, whose Message follows.
+    Token {
+        reply: MessageId,
+        text: String,
+    },
+    /// The Session was paused, resumed or ended.
+    StatusChanged(SessionStatus),
     /// A question that was already open when the Bridge joined. It is asked again.
     Question(Box<Message>),
     /// The Core has nothing more to do for one of this Bridge's inputs.

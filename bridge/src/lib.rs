@@ -1,20 +1,24 @@
-//! The part of Jarvis on the user's computer: it hears and speaks for a Core that may be anywhere.
+//! The part of Jarvis on the user's computer: it hears, speaks and acts for a Core that may be anywhere.
 //!
 //! ```text
 //! Ears (one for each source) ─► Whisper's thread ─► Bridge ◄─► Core
-//!                                                     └─► Voice
+//!                                                     ├─► Voice
+//!                                                     └─► LocalTools
 //! ```
 //!
 //! Samples pass between threads and never enter a mailbox. Only text reaches the Core.
 
 mod alignment;
 mod bridge;
+mod calendar;
 mod ears;
 mod echo;
 mod events;
+mod local_tools;
 mod outbox;
 mod parts;
 mod replies;
+mod spool;
 mod start;
 mod threads;
 mod tracks;
@@ -22,7 +26,8 @@ mod transcriber;
 mod uplink;
 mod voice;
 
+pub use calendar::Calendar;
 pub use echo::{Others, OwnVoice};
 pub use events::{BridgeEvent, Status};
-pub use parts::{BridgeParts, Engines, Input, Output, SpeechSettings};
+pub use parts::{Audio, BridgeParts, Engines, Input, Output, SpeechSettings};
 pub use start::Bridge;

@@ -7,6 +7,7 @@ use std::{
 
 use jarvis_audio::{AbortHandle, HearingSettings, Listener, Piper, SpeechToText, TextToSpeech, Whisper};
 use jarvis_client::Dialer;
+use jarvis_local_tools::Toolbox;
 use jarvis_protocol::{Join, Track};
 use ort::environment::Environment;
 use serde::{Deserialize, Serialize};
@@ -15,6 +16,16 @@ pub struct BridgeParts {
     pub dialer: Dialer,
     /// With `Latest(Background)`, the Bridge moves on to each new day's Session.
     pub join: Join,
+    /// This computer's name. It is the Connection's link id, and the device of all that is heard.
+    pub device: String,
+    /// The folder in which what is heard waits for the Core. Bridges of the same User and Core may share it.
+    pub outbox: PathBuf,
+    /// With none, the Bridge neither hears nor speaks.
+    pub audio: Option<Audio>,
+    pub tools: Option<Toolbox>,
+}
+
+pub struct Audio {
     pub settings: HearingSettings,
     pub engines: Engines,
     pub input: Input,

@@ -2,17 +2,19 @@
 
 use std::sync::{Arc, Mutex};
 
-use anyhow::Context;
-use jarvis_audio::{Timeline, WavFile};
-use jarvis_protocol::{Join, SessionType, Track, capability};
+use anyhow::{Context, Result};
+use jarvis_audio::{AbortHandle, Timeline, WavFile};
+use jarvis_local_tools::Toolbox;
+use jarvis_protocol::{ClientEvent, Hello, Join, PROTOCOL_VERSION, SessionType, Track, capability};
 use jarvis_supervisor::{Address, Child, Restart, Supervisor};
 use tokio::{sync::mpsc, task::JoinHandle};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use crate::{
-    BridgeEvent, BridgeParts, Input, Output, bridge,
+    Audio, BridgeEvent, BridgeParts, Engines, Input, Output, bridge,
     ears::{self, Ears, Source},
     events::Reporter,
+    local_tools::{self, LocalTools},
     threads::Threads,
     tracks::Tracks,
     transcriber,
@@ -27,42 +29,104 @@ pub struct Bridge {
     stopping: JoinHandle<()>,
 }
 
+/// The tree as it is put together. Each part adds its actors, and its capabilities to the `Hello`.
+struct Tree {
+    children: Vec<Child>,
+    hello: Hello,
+    actor: Address<bridge::Msg>,
+    voice: Option<Address<voice::Msg>>,
+    transcription: Option<AbortHandle>,
+    reporter: Reporter,
+    timeline: Timeline,
+    threads: Threads,
+    stopped: CancellationToken,
+}
+
 impl Bridge {
     /// Returns at once. A missing device or Core is an event, and not an error.
-    pub async fn start(parts: BridgeParts) -> anyhow::Result<(Self, mpsc::Receiver<BridgeEvent>)> {
-        let BridgeParts { dialer, join, settings, engines, input, output } = parts;
-        settings.validate()?;
+    pub async fn start(parts: BridgeParts) -> Result<(Self, mpsc::Receiver<BridgeEvent>)> {
+        let BridgeParts { dialer, join, device, outbox, audio, tools } = parts;
         let (reporter, events) = Reporter::new();
-        let (timeline, threads, actor) = (Timeline::start(), Threads::default(), Address::default());
-        let mut children = Vec::new();
-        let mut capabilities = vec![capability::MICROPHONE.to_owned()];
+        let mut tree = Tree::new(join, device, reporter);
+        let mut tracks = match audio {
+            Some(audio) => tree.add_audio(audio)?,
+            None => Tracks::none(tree.timeline),
+        };
+        tracks.set_call(matches!(join, Join::Latest(SessionType::Call) | Join::New(SessionType::Call)));
+        let tools = tools.map(|toolbox| tree.add_tools(toolbox));
 
-        let mut voice = None;
-        if !matches!(output, Output::Silent) {
-            let text_to_speech = engines.voice.context("a Bridge that speaks needs a voice; load one")?;
-            let outlet = match &output {
-                Output::Wav(path) => {
-                    Outlet::Wav(Arc::new(Mutex::new(WavFile::create(path, text_to_speech.sample_rate())?)))
-                }
-                _ => Outlet::Speaker(timeline),
-            };
-            let arguments = voice::Arguments {
-                text_to_speech,
-                outlet,
-                bridge: actor.clone(),
-                reporter: reporter.clone(),
-                threads: threads.clone(),
-            };
-            let address = voice.insert(Address::default());
-            children.push(Child::new("Voice", Restart::Always, address, move || (Voice, arguments.clone())));
-            capabilities.push(capability::SPEECH_OUTPUT.to_owned());
+        let Tree { mut children, hello, actor, voice, transcription, reporter, threads, stopped, .. } = tree;
+        hello.validate().context("the device's name cannot be used")?;
+        let uplink = Uplink::new(dialer, hello, &outbox, actor.clone(), reporter.clone())?;
+        let kept = Arc::new(tokio::sync::Mutex::new(bridge::Kept { uplink, tracks }));
+        let arguments =
+            bridge::Arguments { kept: kept.clone(), address: actor.clone(), voice, tools, reporter };
+        children
+            .push(Child::new("Bridge", Restart::Always, &actor, move || (bridge::Bridge, arguments.clone())));
+
+        let supervisor = Supervisor::start("Bridge", children).await?;
+        let running = stopped.clone().drop_guard();
+        let stopping = tokio::spawn(async move {
+            stopped.cancelled().await;
+            transcription.iter().for_each(AbortHandle::abort);
+            supervisor.stop().await;
+            kept.lock().await.uplink.close();
+            drop(kept);
+            threads.wait().await;
+        });
+        Ok((Self { actor, running, stopping }, events))
+    }
+
+    /// Sends what the user typed, or a change of the Session's status, in its place among what is heard.
+    pub fn send(&self, event: ClientEvent) {
+        self.actor.send(bridge::Msg::Typed(Box::new(event)));
+    }
+
+    /// Ends the Bridge actor's current run as a crash would. It restarts, and loses no input.
+    pub fn restart(&self) {
+        self.actor.kill();
+    }
+
+    /// Falls silent, ends running commands, closes the devices and the link, and waits for its threads.
+    pub async fn stop(self) {
+        drop(self.running);
+        let _ = self.stopping.await;
+    }
+}
+
+impl Tree {
+    fn new(join: Join, device: String, reporter: Reporter) -> Self {
+        let hello = Hello {
+            protocol: PROTOCOL_VERSION,
+            connector_type: "desktop".to_owned(),
+            link_id: device,
+            capabilities: Vec::new(),
+            tools: Vec::new(),
+            join,
+            cursor: None,
+        };
+        Self {
+            children: Vec::new(),
+            hello,
+            actor: Address::default(),
+            voice: None,
+            transcription: None,
+            reporter,
+            timeline: Timeline::start(),
+            threads: Threads::default(),
+            stopped: CancellationToken::new(),
         }
+    }
 
-        let stopped = CancellationToken::new();
-        let (queue, unread) =
-            transcriber::start(engines.speech_to_text, &actor, &reporter, &threads, &stopped)?;
+    fn add_audio(&mut self, Audio { settings, engines, input, output }: Audio) -> Result<Tracks> {
+        settings.validate()?;
+        self.hello.capabilities.push(capability::MICROPHONE.to_owned());
+        self.add_voice(&engines, output)?;
+        let Self { actor, reporter, threads, stopped, .. } = &*self;
+        let (queue, unread) = transcriber::start(engines.speech_to_text, actor, reporter, threads, stopped)?;
+        self.transcription = Some(engines.abort);
 
-        let live = matches!(input, Input::Devices).then_some(timeline);
+        let live = matches!(input, Input::Devices).then_some(self.timeline);
         let sources = match input {
             Input::Files(files) => vec![Source::Files(Arc::new(Mutex::new(files.into())))],
             Input::Devices if settings.loopback => {
@@ -75,51 +139,53 @@ impl Bridge {
             let (track, address) = (source.track(), Address::default());
             let arguments = ears::Arguments {
                 source,
-                timeline,
+                timeline: self.timeline,
                 onnx: engines.onnx.clone(),
                 wake_front_end: engines.wake_front_end.clone(),
                 settings: settings.clone(),
                 queue: queue.clone(),
-                reporter: reporter.clone(),
-                threads: threads.clone(),
+                reporter: self.reporter.clone(),
+                threads: self.threads.clone(),
             };
-            children.push(Child::new(format!("Ears ({track})"), Restart::Always, &address, move || {
+            self.children.push(Child::new(format!("Ears ({track})"), Restart::Always, &address, move || {
                 (Ears, arguments.clone())
             }));
             loopback = (track == Track::Loopback).then_some(address);
         }
+        Ok(Tracks::new(&settings, self.hello.link_id.clone(), live, unread, loopback))
+    }
 
-        let mut tracks = Tracks::new(&settings, live, unread, loopback);
-        tracks.set_call(matches!(join, Join::Latest(SessionType::Call) | Join::New(SessionType::Call)));
-        let uplink = Uplink::new(dialer, join, capabilities, actor.clone(), reporter.clone());
-        let arguments = bridge::Arguments {
-            kept: Arc::new(bridge::Kept { uplink, tracks }.into()),
-            address: actor.clone(),
-            voice,
-            reporter,
+    fn add_voice(&mut self, engines: &Engines, output: Output) -> Result<()> {
+        let voice = || engines.voice.clone().context("a Bridge that speaks needs a voice; load one");
+        let outlet = match output {
+            Output::Silent => return Ok(()),
+            Output::Speaker => Outlet::Speaker(self.timeline),
+            Output::Wav(path) => {
+                Outlet::Wav(Arc::new(Mutex::new(WavFile::create(&path, voice()?.sample_rate())?)))
+            }
         };
-        children
-            .push(Child::new("Bridge", Restart::Always, &actor, move || (bridge::Bridge, arguments.clone())));
-
-        let supervisor = Supervisor::start("Bridge", children).await?;
-        let running = stopped.clone().drop_guard();
-        let stopping = tokio::spawn(async move {
-            stopped.cancelled().await;
-            engines.abort.abort();
-            supervisor.stop().await;
-            threads.wait().await;
-        });
-        Ok((Self { actor, running, stopping }, events))
+        let arguments = voice::Arguments {
+            text_to_speech: voice()?,
+            outlet,
+            bridge: self.actor.clone(),
+            reporter: self.reporter.clone(),
+            threads: self.threads.clone(),
+        };
+        let address = self.voice.insert(Address::default());
+        self.children.push(Child::new("Voice", Restart::Always, address, move || (Voice, arguments.clone())));
+        self.hello.capabilities.push(capability::SPEECH_OUTPUT.to_owned());
+        Ok(())
     }
 
-    /// Ends the Bridge actor's current run as a crash would. It restarts, and loses no input.
-    pub fn restart(&self) {
-        self.actor.kill();
-    }
-
-    /// Falls silent, closes the devices and the link, and waits for its threads.
-    pub async fn stop(self) {
-        drop(self.running);
-        let _ = self.stopping.await;
+    fn add_tools(&mut self, toolbox: Toolbox) -> Address<local_tools::Msg> {
+        self.hello.tools = toolbox.schemas();
+        self.hello.capabilities.push(capability::CONSENT.to_owned());
+        self.hello.capabilities.extend(self.hello.tools.iter().map(|tool| tool.name.clone()));
+        let arguments = local_tools::Arguments { toolbox: Arc::new(toolbox), threads: self.threads.clone() };
+        let address = Address::default();
+        self.children.push(Child::new("LocalTools", Restart::Always, &address, move || {
+            (LocalTools, arguments.clone())
+        }));
+        address
     }
 }

@@ -27,6 +27,11 @@ impl Threads {
         thread::Builder::new().name(name.to_owned()).spawn(run).map(drop)
     }
 
+    /// A task that `wait` waits for too.
+    pub fn spawn_task(&self, task: impl Future<Output = ()> + Send + 'static) {
+        self.0.spawn(task);
+    }
+
     /// The process must not exit while a native engine is still computing.
     pub async fn wait(&self) {
         self.0.close();

@@ -3,11 +3,11 @@
 use std::{collections::VecDeque, time::Duration};
 
 use jarvis_audio::{Attention, AttentionState, HearingSettings, Timeline, Transcript, Utterance, WakeScore};
-use jarvis_protocol::{Capture, Input, Level, LinkType, MessageId, Timestamp, Track, limits::NAME_BYTES};
+use jarvis_protocol::{Capture, Input, Level, LinkType, MessageId, Timestamp, Track};
 use jarvis_supervisor::Address;
 
 use crate::{
-    OwnVoice, ears,
+    Calendar, OwnVoice, ears,
     transcriber::{Heard, Unread},
 };
 
@@ -18,8 +18,12 @@ const MOMENT: Duration = Duration::from_millis(1);
 
 pub(crate) struct Tracks {
     settings: HearingSettings,
+    device: String,
     /// `None` for files, whose time is their own.
     live: Option<Timeline>,
+    calendar: Calendar,
+    /// False with no Ears, and after the last file.
+    can_hear: bool,
     microphone: TrackState,
     loopback: TrackState,
     loopback_ears: Option<Address<ears::Msg>>,
@@ -37,7 +41,6 @@ pub(crate) struct Tracks {
 
 struct TrackState {
     attention: Attention,
-    device: String,
     settled: Duration,
     deaf: bool,
     ready: VecDeque<Utterance>,
@@ -52,20 +55,23 @@ pub(crate) enum Step {
 impl Tracks {
     pub fn new(
         settings: &HearingSettings,
+        device: String,
         live: Option<Timeline>,
         unread: Unread,
         loopback_ears: Option<Address<ears::Msg>>,
     ) -> Self {
         let state = |track| TrackState {
             attention: Attention::new(track, settings),
-            device: String::new(),
             settled: Duration::ZERO,
             deaf: true,
             ready: VecDeque::new(),
         };
         Self {
             settings: settings.clone(),
+            device,
             live,
+            calendar: Calendar::new(live.map_or(Duration::ZERO, Timeline::now), Timestamp::now()),
+            can_hear: true,
             microphone: state(Track::Microphone),
             loopback: state(Track::Loopback),
             loopback_ears,
@@ -79,12 +85,28 @@ impl Tracks {
         }
     }
 
+    /// For a Bridge with no Ears.
+    pub fn none(timeline: Timeline) -> Self {
+        let nothing = std::sync::mpsc::channel().1;
+        Self {
+            can_hear: false,
+            ..Self::new(&HearingSettings::default(), String::new(), Some(timeline), nothing, None)
+        }
+    }
+
+    /// Call it every second or so, so that a sleep is noticed near its place.
+    pub fn read_clock(&mut self) {
+        if let Some(timeline) = self.live {
+            self.calendar.advance(timeline.now(), Timestamp::now());
+        }
+    }
+
     pub fn is_live(&self) -> bool {
         self.live.is_some()
     }
 
     pub fn is_listening(&self) -> bool {
-        self.microphone.attention.state() == AttentionState::Listening
+        self.can_hear && self.microphone.attention.state() == AttentionState::Listening
     }
 
     /// Whether the files have ended and nothing is left to send. True only once.
@@ -150,8 +172,7 @@ impl Tracks {
     fn read(&mut self, track: Track, heard: Heard) -> bool {
         let state = self.state(track);
         match heard {
-            Heard::Words { transcript, device, place: _place } => {
-                state.device = device[..device.floor_char_boundary(NAME_BYTES)].to_owned();
+            Heard::Words { transcript, place: _place } => {
                 state.settled = transcript.end;
                 return self.read_words(track, transcript);
             }
@@ -161,7 +182,7 @@ impl Tracks {
             }
             Heard::End => {
                 state.ready.extend(state.attention.flush());
-                self.files_ended = true;
+                (self.files_ended, self.can_hear) = (true, false);
             }
         }
         false
@@ -209,10 +230,10 @@ impl Tracks {
         let before_now = |time: Duration| now.saturating_sub(time).unwrap_or(now);
         let length = end.saturating_sub(start);
         let (start, end) = match self.live {
-            // Counted back from now, so that neither sleep nor a change of the clock adds up.
-            Some(timeline) => {
-                let age = timeline.now().saturating_sub(end);
-                (before_now(age + length), before_now(age))
+            Some(_) => {
+                self.read_clock();
+                let start = self.calendar.date(start);
+                (start, start.saturating_add(length).unwrap_or(start))
             }
             // Files run ahead of the clock. Only by dating a line when it is heard does it fall after
             // all that came before, replies included, and before all that follows.
@@ -222,7 +243,7 @@ impl Tracks {
                 (start, self.earliest)
             }
         };
-        let capture = Capture { device: self.state(track).device.clone(), track, start, end };
+        let capture = Capture { device: self.device.clone(), track, start, end };
         Input {
             id: MessageId::generate(),
             text,

@@ -20,7 +20,7 @@ use crate::{Status, bridge, events::Reporter, threads::Threads};
 /// What a track tells the Bridge, in the order of its audio.
 pub(crate) enum Heard {
     /// The Ears may run only so far ahead. Dropping `place` lets them go on.
-    Words { transcript: Transcript, device: String, place: OwnedSemaphorePermit },
+    Words { transcript: Transcript, place: OwnedSemaphorePermit },
     /// All speech that began before this time has been told.
     Settled(Duration),
     /// As `Settled`, from a track that has no device just now.
@@ -57,7 +57,7 @@ pub(crate) fn start(
                 Job::Pass(heard) => heard,
                 Job::Transcribe { segment, device, place } => {
                     match transcribe(&segment, speech_to_text.as_mut()) {
-                        Ok(transcript) => Heard::Words { transcript, device, place },
+                        Ok(transcript) => Heard::Words { transcript, place },
                         Err(_) if stopped.is_cancelled() => return,
                         Err(error) => {
                             reporter.status(Status::Trouble(format!(

@@ -1,37 +1,62 @@
 //! The Bridge's link to the Core: dialling, resuming, and sending until acknowledged.
 
-use std::time::{Duration, Instant};
+use std::{
+    io,
+    path::Path,
+    time::{Duration, Instant},
+};
 
+use anyhow::Context;
 use jarvis_client::{Dialer, Link};
 use jarvis_protocol::{
-    ClientEvent, Envelope, ErrorCode, Hello, Input, Join, Level, Message, MessageId, PROTOCOL_VERSION,
-    Refusal, Seq, ServerEvent, Session, SessionStatus, SessionType,
+    CallId, ClientEvent, Envelope, ErrorCode, Hello, Input, Join, Level, Message, MessageId, Refusal, Seq,
+    ServerEvent, Session, SessionStatus, SessionType, Timestamp, ToolResult,
 };
 use jarvis_supervisor::Address;
-use jiff::ZonedDateTime;
+use jiff::{SignedDuration, ZonedDateTime};
 use tokio::sync::mpsc;
-use tokio_util::task::AbortOnDropHandle;
+use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
 
 use crate::{
     BridgeEvent, Status, bridge,
     events::Reporter,
     outbox::{self, Outbox},
+    spool::Spool,
 };
 
 const FIRST_DELAY: Duration = Duration::from_millis(100);
-const LONGEST_DELAY: Duration = Duration::from_secs(10);
+const LONGEST_DELAY: Duration = Duration::from_secs(1);
 const DIAL_DEADLINE: Duration = Duration::from_secs(60);
 /// A link this old clears the count of failures.
 const HEALTHY_LINK: Duration = Duration::from_secs(10);
 const RETRY_DELAY: Duration = Duration::from_secs(1);
 /// The Core's day may start later than this computer's, so a move may have to be tried again.
 const MOVE_AGAIN_AFTER: Duration = Duration::from_secs(60);
+/// A typed line carries no time, so the Core could not tell that it had gone stale.
+const TYPED_LINE_WAITS: SignedDuration = SignedDuration::from_secs(60);
 
 /// `link` counts dials, so that word from an earlier link is known as stale.
 pub(crate) struct Report {
     link: u64,
     /// An error ends the link.
     news: Result<Envelope<ServerEvent>, Refusal>,
+}
+
+/// The link that a Tool Call came over. Its result goes back over that link, or not at all.
+#[derive(Clone)]
+pub(crate) struct Caller {
+    outgoing: mpsc::UnboundedSender<ClientEvent>,
+    pub link_lost: CancellationToken,
+}
+
+impl Caller {
+    pub fn answer(&self, call: CallId, result: ToolResult) {
+        let _ = self.outgoing.send(ClientEvent::ToolResult { call, result });
+    }
+
+    fn awaits_result(&self) -> bool {
+        self.outgoing.strong_count() > 1
+    }
 }
 
 /// Outlives any one run of the Bridge actor, so that a crash loses no input.
@@ -41,13 +66,16 @@ pub(crate) struct Uplink {
     bridge: Address<bridge::Msg>,
     reporter: Reporter,
     outbox: Outbox,
+    spool: Spool,
+    /// Typed inputs that are not yet acknowledged, and when they were typed.
+    typed: Vec<(MessageId, Timestamp)>,
     /// Inputs that `Handled` will follow.
     unhandled: Vec<Input>,
     /// The Session to resume, and the last Message seen in it.
     joined: Option<(Session, Seq)>,
     is_new_to_session: bool,
     link: u64,
-    carrier: Option<(mpsc::UnboundedSender<ClientEvent>, AbortOnDropHandle<()>)>,
+    carrier: Option<(Caller, AbortOnDropHandle<()>)>,
     welcomed_at: Option<Instant>,
     failures: u32,
     outage_reported: bool,
@@ -58,26 +86,23 @@ pub(crate) struct Uplink {
 impl Uplink {
     pub fn new(
         dialer: Dialer,
-        join: Join,
-        capabilities: Vec<String>,
+        hello: Hello,
+        folder: &Path,
         bridge: Address<bridge::Msg>,
         reporter: Reporter,
-    ) -> Self {
-        let hello = Hello {
-            protocol: PROTOCOL_VERSION,
-            connector_type: "desktop".to_owned(),
-            link_id: format!("bridge-{}", std::process::id()),
-            capabilities,
-            tools: Vec::new(),
-            join,
-            cursor: None,
-        };
-        Self {
+    ) -> anyhow::Result<Self> {
+        // What an earlier run overheard does not belong in a call, or in a Session that the user named.
+        let spool = Spool::open(folder, follows_the_day(hello.join)).with_context(|| {
+            format!("cannot keep what is heard in {}; check that folder", folder.display())
+        })?;
+        let mut uplink = Self {
             dialer,
             hello,
             bridge,
             reporter,
             outbox: Outbox::default(),
+            spool,
+            typed: Vec::new(),
             unhandled: Vec::new(),
             joined: None,
             is_new_to_session: false,
@@ -88,7 +113,25 @@ impl Uplink {
             outage_reported: false,
             retry_at: None,
             moved_at: None,
+        };
+        for input in uplink.spool.waiting().to_vec() {
+            uplink.enqueue(ClientEvent::Input(input));
         }
+        Ok(uplink)
+    }
+
+    /// Ends the link, and leaves what is unacknowledged to the next Bridge.
+    pub fn close(&mut self) {
+        self.carrier = None;
+        self.spool.close();
+    }
+
+    pub fn device(&self) -> &str {
+        &self.hello.link_id
+    }
+
+    pub fn caller(&self) -> Option<Caller> {
+        self.carrier.as_ref().map(|(caller, _)| caller.clone())
     }
 
     /// Whether the Message was committed before this Bridge came, and is not one that it has had.
@@ -96,12 +139,17 @@ impl Uplink {
         self.is_new_to_session && self.joined.as_ref().is_some_and(|(_, cursor)| message.seq <= *cursor)
     }
 
-    /// Returns whether the input was one that this Bridge was waiting on.
-    pub fn handled(&mut self, input: MessageId) -> bool {
-        self.unhandled.extract_if(.., |waiting| waiting.id == input).count() > 0
+    /// Returns the input, if it was one that this Bridge was waiting on.
+    pub fn handled(&mut self, input: MessageId) -> Option<Input> {
+        self.unhandled.extract_if(.., |waiting| waiting.id == input).last()
     }
 
-    pub fn is_linked(&self) -> bool {
+    /// Whether it is linked, or has found that it cannot be just now.
+    pub fn has_tried(&self) -> bool {
+        self.is_linked() || self.outage_reported
+    }
+
+    fn is_linked(&self) -> bool {
         self.welcomed_at.is_some()
     }
 
@@ -127,7 +175,10 @@ impl Uplink {
         self.outbox.rewind();
         let (link, dialer, bridge) = (self.link, self.dialer.clone(), self.bridge.clone());
         let (sender, outgoing) = mpsc::unbounded_channel();
+        let caller = Caller { outgoing: sender, link_lost: CancellationToken::new() };
+        let link_lost = caller.link_lost.clone().drop_guard();
         let task = tokio::spawn(async move {
+            let _link_lost = link_lost;
             tokio::time::sleep(delay.min(LONGEST_DELAY)).await;
             let report = |news| {
                 bridge.send(bridge::Msg::Link(Box::new(Report { link, news })));
@@ -139,11 +190,27 @@ impl Uplink {
             };
             report(Err(ending));
         });
-        self.carrier = Some((sender, AbortOnDropHandle::new(task)));
+        self.carrier = Some((caller, AbortOnDropHandle::new(task)));
     }
 
     pub fn send(&mut self, event: ClientEvent) {
+        let is_paused =
+            self.joined.as_ref().is_some_and(|(session, _)| session.status == SessionStatus::Paused);
+        match &event {
+            ClientEvent::Input(input) if input.capture.is_none() => {
+                self.typed.push((input.id, Timestamp::now()))
+            }
+            // Nothing is recorded while the Session is paused, so nothing goes to disk.
+            ClientEvent::Input(input) if !is_paused => self.with_spool(|spool| spool.add(input)),
+            _ => {}
+        }
+        self.enqueue(event);
+        self.send_waiting();
+    }
+
+    fn enqueue(&mut self, event: ClientEvent) {
         if let Err(refusal) = event.validate() {
+            refusal.input.into_iter().for_each(|input| self.give_up(input));
             return self.reporter.send(BridgeEvent::Error(refusal));
         }
         if let ClientEvent::Input(input) = &event
@@ -152,13 +219,44 @@ impl Uplink {
             self.unhandled.push(input.clone());
         }
         if let Some(ClientEvent::Input(dropped)) = self.outbox.push(event) {
-            self.handled(dropped.id);
+            self.give_up(dropped.id);
             self.reporter.status(Status::Trouble(format!(
                 "{} lines are waiting for the Core, so the oldest was dropped; check that the Core is running",
                 outbox::CAPACITY
             )));
         }
-        self.send_waiting();
+    }
+
+    /// The Core has accepted this input, or it will not be sent again.
+    fn settle(&mut self, input: MessageId) {
+        self.outbox.settle(input);
+        self.typed.retain(|(typed, _)| *typed != input);
+        self.with_spool(|spool| spool.settle(input));
+    }
+
+    fn give_up(&mut self, input: MessageId) {
+        self.settle(input);
+        self.handled(input);
+    }
+
+    fn give_up_stale_typing(&mut self) {
+        while let Some(&(input, typed_at)) = self.typed.first()
+            && Timestamp::now().duration_since(typed_at) > TYPED_LINE_WAITS
+        {
+            self.give_up(input);
+            let message = "the Core did not confirm a typed line in time, so it is not sent again; retype it";
+            self.reporter
+                .send(BridgeEvent::Error(Refusal::new(ErrorCode::Unavailable, message).of_input(input)));
+        }
+    }
+
+    fn with_spool(&mut self, change: impl FnOnce(&mut Spool) -> io::Result<()>) {
+        if let Err(error) = change(&mut self.spool) {
+            self.reporter.status(Status::Trouble(format!(
+                "cannot write to {}: {error}; until that is mended, what is heard waits in memory only",
+                self.spool.folder().display()
+            )));
+        }
     }
 
     /// Does the link's own bookkeeping, and returns the event if it is news to the rest of the Bridge.
@@ -169,7 +267,7 @@ impl Uplink {
         let envelope = report.news.map_err(|refusal| self.link_ended(refusal)).ok()?;
         match &envelope.event {
             ServerEvent::Welcome { session, .. } => self.welcomed(session),
-            ServerEvent::Accepted { input, .. } => self.outbox.settle(*input),
+            ServerEvent::Accepted { input, .. } => self.settle(*input),
             ServerEvent::Message(message) => {
                 let (_, cursor) = self.joined.as_mut().filter(|(_, cursor)| *cursor < message.seq)?;
                 *cursor = message.seq;
@@ -179,10 +277,7 @@ impl Uplink {
                 self.retry_at.get_or_insert_with(|| Instant::now() + RETRY_DELAY);
                 return None;
             }
-            ServerEvent::Error(Refusal { input: Some(input), .. }) => {
-                self.outbox.settle(*input);
-                self.handled(*input);
-            }
+            ServerEvent::Error(Refusal { input: Some(input), .. }) => self.give_up(*input),
             ServerEvent::Error(_)
             | ServerEvent::Handled { .. }
             | ServerEvent::Token { .. }
@@ -197,19 +292,19 @@ impl Uplink {
     /// Call it every second or so. `may_move` is false in the middle of an exchange.
     pub fn tick(&mut self, may_move: bool) {
         let now = Instant::now();
+        if !self.is_linked() || self.retry_at.is_some() {
+            self.give_up_stale_typing();
+        }
         if self.retry_at.take_if(|at| *at <= now).is_some() {
             self.outbox.rewind();
             self.send_waiting();
         }
         let rested = self.moved_at.is_none_or(|at| now >= at + MOVE_AGAIN_AFTER);
-        if may_move && rested && self.is_linked() && self.is_settled() && self.day_is_over() {
+        let runs_tool = self.carrier.as_ref().is_some_and(|(caller, _)| caller.awaits_result());
+        if may_move && rested && !runs_tool && self.is_linked() && self.is_settled() && self.day_is_over() {
             (self.joined, self.moved_at) = (None, Some(now));
             self.dial();
         }
-    }
-
-    fn follows_the_day(&self) -> bool {
-        matches!(self.hello.join, Join::Latest(SessionType::Background) | Join::New(SessionType::Background))
     }
 
     fn day_is_over(&self) -> bool {
@@ -218,7 +313,7 @@ impl Uplink {
             session.status == SessionStatus::Ended
                 || session.created_at.to_zoned_datetime(now.time_zone().clone()).date() < now.date()
         };
-        self.follows_the_day() && self.joined.as_ref().is_some_and(|(session, _)| is_over(session))
+        follows_the_day(self.hello.join) && self.joined.as_ref().is_some_and(|(session, _)| is_over(session))
     }
 
     fn welcomed(&mut self, session: &Session) {
@@ -226,6 +321,7 @@ impl Uplink {
         let cursor = self.joined.take().map_or(session.last_seq, |(_, cursor)| cursor);
         self.joined = Some((session.clone(), cursor));
         (self.welcomed_at, self.retry_at, self.outage_reported) = (Some(Instant::now()), None, false);
+        self.give_up_stale_typing();
         // `Handled` may have fallen between two links. An input that is sent again gets another.
         for input in self.unhandled.iter().rev() {
             self.outbox.send_again(input);
@@ -239,7 +335,7 @@ impl Uplink {
         }
         self.failures = self.failures.saturating_add(1);
         let session_is_gone = matches!(refusal.code, ErrorCode::NotFound | ErrorCode::SessionEnded);
-        if session_is_gone && self.follows_the_day() {
+        if session_is_gone && follows_the_day(self.hello.join) {
             self.joined = None;
         } else if !may_pass(refusal.code) {
             self.carrier = None;
@@ -252,12 +348,16 @@ impl Uplink {
     }
 
     fn send_waiting(&mut self) {
-        if let (Some((sender, _)), Some(_), None) = (&self.carrier, self.welcomed_at, self.retry_at) {
+        if let (Some((caller, _)), Some(_), None) = (&self.carrier, self.welcomed_at, self.retry_at) {
             while let Some(event) = self.outbox.next_to_send() {
-                let _ = sender.send(event);
+                let _ = caller.outgoing.send(event);
             }
         }
     }
+}
+
+fn follows_the_day(join: Join) -> bool {
+    matches!(join, Join::Latest(SessionType::Background) | Join::New(SessionType::Background))
 }
 
 fn may_pass(code: ErrorCode) -> bool {

@@ -1,7 +1,9 @@
 //! The `jarvis` command: wiring and commands, with no logic of its own.
 
+mod attend;
 mod commands;
 mod context;
+mod device;
 mod host;
 mod inspector;
 mod lone_node;

@@ -7,6 +7,7 @@ use jarvis_actors::McpSettings;
 use jarvis_audio::HearingSettings;
 use jarvis_bridge::SpeechSettings;
 use jarvis_gateway::GatewaySettings;
+use jarvis_local_tools::DesktopSettings;
 use jarvis_mcp::ServerConfig;
 use jarvis_orchestrator::{TicketServer, TicketSettings};
 use jarvis_protocol::Policy;
@@ -22,6 +23,7 @@ pub struct Settings {
     /// An IANA name. By default, the computer's.
     pub time_zone: Option<String>,
     pub database: DatabaseSettings,
+    pub desktop: DesktopSettings,
     pub gateway: GatewaySettings,
     pub hearing: HearingSettings,
     pub language: LanguageSettings,
@@ -55,6 +57,7 @@ impl Settings {
     }
 
     fn validate(&self) -> Result<()> {
+        self.desktop.validate()?;
         self.hearing.validate()?;
         self.time_zone()?;
         ensure!(

@@ -43,14 +43,6 @@ impl Terminal {
         Ok((terminal, question))
     }
 
-    /// Moves to another Session, from its entry `cursor` on.
-    pub fn follow(&mut self, session: SessionId, cursor: Seq) {
-        if self.join != Join::Session(session) {
-            (self.link, self.join, self.cursor) = (None, Join::Session(session), Some(cursor));
-            self.awaited.clear();
-        }
-    }
-
     pub fn is_waiting(&self) -> bool {
         !self.awaited.is_empty()
     }
@@ -66,16 +58,8 @@ impl Terminal {
         Ok(())
     }
 
-    /// A typed line: a command such as `/pause`, or else an instruction.
     pub fn send_line(&mut self, line: &str) -> Result<(), Refusal> {
-        let status = match line.trim_start_matches('\u{feff}').trim() {
-            "" => return Ok(()),
-            "/pause" => SessionStatus::Paused,
-            "/resume" => SessionStatus::Active,
-            "/end" => SessionStatus::Ended,
-            text => return self.send(ClientEvent::Input(Input::typed(text))),
-        };
-        self.send(ClientEvent::SetStatus { status })
+        event_of_line(line).map_or(Ok(()), |event| self.send(event))
     }
 
     /// Prints what arrives until something is settled. It is safe to cancel.
@@ -168,6 +152,18 @@ impl Terminal {
         self.link = Some(link);
         Ok(question)
     }
+}
+
+/// A typed line: a command such as `/pause`, or else an instruction.
+pub fn event_of_line(line: &str) -> Option<ClientEvent> {
+    let status = match line.trim_start_matches('\u{feff}').trim() {
+        "" => return None,
+        "/pause" => SessionStatus::Paused,
+        "/resume" => SessionStatus::Active,
+        "/end" => SessionStatus::Ended,
+        text => return Some(ClientEvent::Input(Input::typed(text))),
+    };
+    Some(ClientEvent::SetStatus { status })
 }
 
 impl Settled {

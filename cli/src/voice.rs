@@ -1,23 +1,15 @@
-//! Starting the Bridge, and speaking without one.
+//! Loading what a Bridge hears and speaks with, and speaking without one.
 
 use std::sync::atomic::AtomicBool;
 
 use anyhow::Result;
 use jarvis_audio::{Clauses, Piper, Playback, Resampler, TextToSpeech, speakable};
-use jarvis_bridge::{Bridge, BridgeEvent, BridgeParts, Engines, Input, Output};
-use jarvis_protocol::Join;
+use jarvis_bridge::{Audio, Engines, Input, Output};
 use jarvis_providers::Models;
-use tokio::sync::mpsc;
 
-use crate::{host::Host, settings::Settings};
+use crate::settings::Settings;
 
-pub async fn start_bridge(
-    host: &Host,
-    settings: &Settings,
-    join: Join,
-    input: Input,
-    output: Output,
-) -> Result<(Bridge, mpsc::Receiver<BridgeEvent>)> {
+pub async fn load_audio(settings: &Settings, input: Input, output: Output) -> Result<Audio> {
     let models = Models::new()?;
     let whisper = models.whisper(&settings.hearing.speech_model).await?;
     let voice = match output {
@@ -26,15 +18,7 @@ pub async fn start_bridge(
     };
     let (onnx, wake) = (models.onnx_environment().await?, models.wake_front_end().await?);
     let engines = Engines::load(&onnx, &whisper, &wake, voice.as_deref(), &settings.hearing)?;
-    Bridge::start(BridgeParts {
-        dialer: host.dialer(),
-        join,
-        settings: settings.hearing.clone(),
-        engines,
-        input,
-        output,
-    })
-    .await
+    Ok(Audio { settings: settings.hearing.clone(), engines, input, output })
 }
 
 pub async fn load_voice(models: &Models, name: &str) -> Result<Piper> {

@@ -1,9 +1,9 @@
 //! Files in place of the microphone.
 
 use jarvis_bridge::{BridgeEvent, Input, Output, Status};
-use jarvis_protocol::{Level, MessageId, ServerEvent, SessionType, Timestamp};
+use jarvis_protocol::{Level, LinkType, MessageId, ServerEvent, SessionType, Timestamp};
 
-use crate::scene::{Scene, take_turn};
+use crate::scene::{DEVICE, Scene, take_turn};
 
 #[tokio::test(flavor = "multi_thread")]
 async fn yes_in_the_next_file_answers_the_question_and_then_the_window_closes() {
@@ -61,7 +61,7 @@ async fn broken_files_are_reported_and_the_others_go_on() {
     let mut running = scene.start(Input::Files(files), Output::Silent).await;
 
     let input = running.core.expect(Level::Background, "friday").await;
-    assert_eq!(input.capture.unwrap().device, "good.wav");
+    assert_eq!(input.capture.unwrap().device, DEVICE);
     let failed = running.finish().await.into_iter().filter_map(|event| match event {
         BridgeEvent::FileFailed { file, error } if error.contains(file.to_str().unwrap()) => Some(file),
         _ => None,
@@ -80,6 +80,32 @@ async fn a_question_left_open_by_an_earlier_run_can_be_answered() {
     let yes = running.core.expect(Level::Conversation, "yes").await;
     running.core.handled(&yes);
     assert!(running.finish().await.iter().any(|event| matches!(event, BridgeEvent::Question(_))));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_reply_for_another_device_is_not_spoken() {
+    let (_turn, scene) = (take_turn().await, Scene::new().await);
+    let file = scene.line("ask.wav", "Jarvis, when is the release?");
+    let mut running = scene.start(Input::Files(vec![file]), Output::Wav(scene.path("reply.wav"))).await;
+    let core = &mut running.core;
+    let input = core.expect(Level::Instruction, "release").await;
+    for (device, text) in [("desk", "It is on Monday. "), (DEVICE, "It is on Friday. ")] {
+        let (reply, device) = (MessageId::generate(), Some(device.to_owned()));
+        core.send(ServerEvent::Token {
+            reply,
+            text: text.into(),
+            link_type: LinkType::Voice,
+            device: device.clone(),
+        });
+        let mut message = core.commit(reply, text);
+        message.device = device;
+        core.send(ServerEvent::Message(message));
+    }
+    core.handled(&input);
+    running.finish().await;
+
+    let spoken = scene.transcribe(&scene.path("reply.wav"));
+    assert!(spoken.contains("friday") && !spoken.contains("monday"), "{spoken}");
 }
 
 #[tokio::test(flavor = "multi_thread")]

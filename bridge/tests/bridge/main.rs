@@ -4,5 +4,7 @@ mod devices;
 mod echo;
 mod files;
 mod link;
+mod offline;
 mod scene;
 mod scripted_core;
+mod tools;

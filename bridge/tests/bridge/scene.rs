@@ -5,13 +5,18 @@ use std::path::{Path, PathBuf};
 use jarvis_audio::{
     Attention, DeviceKind, Hearing, HearingSettings, Listener, Piper, TextToSpeech, Whisper, write_wav,
 };
-use jarvis_bridge::{Bridge, BridgeEvent, BridgeParts, Engines, Input, Output, SpeechSettings, Status};
+use jarvis_bridge::{
+    Audio, Bridge, BridgeEvent, BridgeParts, Engines, Input, Output, SpeechSettings, Status,
+};
+use jarvis_local_tools::Toolbox;
 use jarvis_protocol::{Join, SessionType, Track};
 use jarvis_providers::{Models, OnnxEnvironment};
 use tempfile::TempDir;
 use tokio::sync::{Mutex, MutexGuard, mpsc};
 
 use crate::scripted_core::{ScriptedCore, within_deadline};
+
+pub const DEVICE: &str = "laptop";
 
 /// Tests take turns, since each keeps two cores busy and some run in real time.
 pub async fn take_turn() -> MutexGuard<'static, ()> {
@@ -84,24 +89,19 @@ impl Scene {
         hearing.hear_file(wav).unwrap().text.to_lowercase()
     }
 
-    /// The Core has not yet welcomed it.
-    pub async fn dial(&self, input: Input, output: Output) -> Running {
+    pub fn audio(&self, input: Input, output: Output) -> Audio {
         let mut engines = Engines::load(&self.onnx, &self.whisper, &self.wake, None, &self.settings).unwrap();
         if !matches!(output, Output::Silent) {
             engines.voice =
                 Some(std::sync::Arc::new(Piper::load(&self.onnx, &self.voice).unwrap().repeatable()));
         }
-        let (core, dialer) = ScriptedCore::new(self.kind);
-        let parts = BridgeParts {
-            dialer,
-            join: Join::Latest(self.kind),
-            settings: self.settings.clone(),
-            engines,
-            input,
-            output,
-        };
-        let (bridge, events) = Bridge::start(parts).await.unwrap();
-        Running { bridge, core, events, seen: Vec::new() }
+        Audio { settings: self.settings.clone(), engines, input, output }
+    }
+
+    /// The Core has not yet welcomed it.
+    pub async fn dial(&self, input: Input, output: Output) -> Running {
+        let audio = Some(self.audio(input, output));
+        Running::start(ScriptedCore::new(self.kind), &self.path("outbox"), audio, None).await
     }
 
     pub async fn start(&self, input: Input, output: Output) -> Running {
@@ -112,6 +112,18 @@ impl Scene {
 }
 
 impl Running {
+    pub async fn start(
+        core: ScriptedCore,
+        outbox: &Path,
+        audio: Option<Audio>,
+        tools: Option<Toolbox>,
+    ) -> Self {
+        let (dialer, join) = (core.dialer.clone(), Join::Latest(core.session.kind));
+        let parts = BridgeParts { dialer, join, device: DEVICE.into(), outbox: outbox.into(), audio, tools };
+        let (bridge, events) = Bridge::start(parts).await.unwrap();
+        Self { bridge, core, events, seen: Vec::new() }
+    }
+
     /// Waits for the next such event.
     pub async fn event(&mut self, what: &str, wanted: impl Fn(&BridgeEvent) -> bool) -> BridgeEvent {
         loop {

@@ -1,6 +1,12 @@
 //! A Core whose every move is made by the test.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
 
 use jarvis_client::{Dialer, Link};
 use jarvis_protocol::*;
@@ -19,6 +25,8 @@ type Ends = (mpsc::Receiver<ClientEvent>, mpsc::Sender<Envelope<ServerEvent>>);
 pub struct ScriptedCore {
     pub session: Session,
     pub question: Option<Box<Message>>,
+    pub dialer: Dialer,
+    is_away: Arc<AtomicBool>,
     dials: mpsc::UnboundedReceiver<(Hello, Ends)>,
     link: Option<Ends>,
 }
@@ -37,17 +45,23 @@ pub fn session(kind: SessionType) -> Session {
 }
 
 impl ScriptedCore {
-    pub fn new(kind: SessionType) -> (Self, Dialer) {
+    pub fn new(kind: SessionType) -> Self {
+        let is_away = Arc::new(AtomicBool::new(false));
+        let refuses = is_away.clone();
         let (dialled, dials) = mpsc::unbounded_channel();
         let dialer: Dialer = Arc::new(move |hello| {
+            if refuses.load(Ordering::SeqCst) {
+                return Box::pin(async { Err(Refusal::new(ErrorCode::Unavailable, "nobody answers")) });
+            }
             let ((to_core, from_bridge), (to_bridge, from_core)) = (mpsc::channel(64), mpsc::channel(1024));
             let _ = dialled.send((hello, (from_bridge, to_bridge)));
             Box::pin(async { Ok(Link { to_core, from_core }) })
         });
-        (Self { session: session(kind), question: None, dials, link: None }, dialer)
+        Self { session: session(kind), question: None, dialer, is_away, dials, link: None }
     }
 
     pub async fn welcome(&mut self) -> Hello {
+        self.is_away.store(false, Ordering::SeqCst);
         let (hello, link) = within_deadline("the Bridge to dial", self.dials.recv()).await;
         hello.validate().unwrap();
         self.link = Some(link);
@@ -57,6 +71,12 @@ impl ScriptedCore {
 
     pub fn hang_up(&mut self) {
         self.link = None;
+    }
+
+    /// Hangs up, and refuses every dial until the next `welcome`.
+    pub fn go_away(&mut self) {
+        self.is_away.store(true, Ordering::SeqCst);
+        self.hang_up();
     }
 
     pub fn send(&self, event: ServerEvent) {
@@ -78,7 +98,7 @@ impl ScriptedCore {
 
     /// What the Bridge has sent and the test has not taken.
     pub fn leftover(&mut self) -> Option<ClientEvent> {
-        self.link.as_mut().unwrap().0.try_recv().ok()
+        self.link.as_mut()?.0.try_recv().ok()
     }
 
     pub async fn unacknowledged_input(&mut self) -> Input {

@@ -2,6 +2,7 @@
 
 use anyhow::{Result, anyhow, bail, ensure};
 use jarvis_audio::{DeviceKind, TextToSpeech, probe};
+use jarvis_local_tools::{Desktop, Environment, Rules, Tool};
 use jarvis_mcp::{McpClient, ServerConfig, ServerList};
 use jarvis_protocol::{ModelRequest, PromptMessage, Role, ToolResult};
 use jarvis_providers::{Models, Presence, Wanted};
@@ -48,6 +49,7 @@ pub async fn run(context: &Context) -> Result<()> {
             check_core(&mut report, context, &settings).await?;
             check_models(&mut report, &settings).await?;
             check_devices(&report, &settings)?;
+            check_tools(&report, context, &settings)?;
             check_mcp(&mut report, context, &settings).await?;
         }
     }
@@ -114,6 +116,17 @@ fn check_devices(report: &Report, settings: &Settings) -> Result<()> {
     for kind in [DeviceKind::Microphone, DeviceKind::Speaker].into_iter().chain(loopback) {
         let found = probe(kind).map(|device| format!("{}, {} Hz", device.name, device.sample_rate));
         report.prefer(&kind.to_string(), found.map_err(Into::into))?;
+    }
+    Ok(())
+}
+
+fn check_tools(report: &Report, context: &Context, settings: &Settings) -> Result<()> {
+    let desktop = Desktop::new(&context.home, &settings.desktop, Environment::of_this_process());
+    let rules = Rules::new(&context.home, &settings.desktop);
+    for tool in Tool::ALL {
+        let found =
+            desktop.check(tool).and_then(|found| Ok(format!("{found}; consent: {}", rules.of(tool)?.0)));
+        report.prefer(tool.name(), found)?;
     }
     Ok(())
 }

@@ -9,11 +9,12 @@ use tokio::sync::mpsc;
 
 use crate::{
     context::Context,
+    device::Device,
     host::Host,
     printer::{Printer, Style, printable},
     settings::Settings,
     terminal::Signals,
-    voice::start_bridge,
+    voice::load_audio,
 };
 
 #[derive(clap::Args, Default)]
@@ -59,8 +60,9 @@ pub async fn listen(
     let printer = Printer::new(Style::Transcript(settings.time_zone()?).unless_json(context.json));
     let host = Host::reach(context, settings).await?;
     let heard = async {
-        let (bridge, events) =
-            start_bridge(&host, settings, session.map_or(fresh, Join::Session), input, output).await?;
+        let audio = Some(load_audio(settings, input, output).await?);
+        let join = session.map_or(fresh, Join::Session);
+        let (bridge, events) = Device::local(&host, context).start_bridge(join, audio, None).await?;
         // With files, Whisper wants the cores at once.
         if is_live {
             host.warm_up().await;
@@ -114,7 +116,12 @@ async fn report(
                 eprintln!("[{status}]");
                 continue;
             }
-            Some(BridgeEvent::Status(_) | BridgeEvent::Handled { .. }) => continue,
+            Some(
+                BridgeEvent::Status(_)
+                | BridgeEvent::StatusChanged(_)
+                | BridgeEvent::Token { .. }
+                | BridgeEvent::Handled { .. },
+            ) => continue,
         };
         if is_live {
             eprintln!("{trouble}");

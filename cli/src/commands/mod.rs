@@ -1,7 +1,9 @@
 //! One module for each command.
 
 mod ask;
+mod bridge;
 mod chat;
+mod consent;
 mod demo;
 mod doctor;
 mod inspect;
@@ -23,6 +25,11 @@ use crate::context::Context;
 pub enum Command {
     /// Run everything: listen all day, answer aloud, and take typed instructions
     Up,
+    /// Run only this computer's part: hearing, speech and the local tools
+    Bridge(bridge::Options),
+    /// Say what the local tools may do, and see what they did
+    #[command(subcommand)]
+    Consent(consent::Command),
     /// Fetch the models
     Setup,
     /// Say what is wrong, and how to mend it
@@ -59,6 +66,8 @@ impl Command {
     pub async fn run(self, context: Context) -> Result<()> {
         match self {
             Self::Up => up::run(&context).await,
+            Self::Bridge(options) => bridge::run(options, &context).await,
+            Self::Consent(command) => consent::run(command, &context),
             Self::Setup => setup::run(&context).await,
             Self::Doctor => doctor::run(&context).await,
             Self::Demo => demo::run(&context).await,

@@ -21,6 +21,9 @@ async fn a_misspelt_setting_is_named_with_its_line_and_the_right_spelling() {
         ("[heering]\nloopback = true", ["heering", "hearing"]),
         ("[hearing]\nsilence_ms = 5", ["silence_ms", "500 to 800"]),
         ("[tools]\njira_create = \"deny\"", ["`jira_create`", "jira_create_issue"]),
+        ("[desktop.consent]\nrun = \"always\"", ["`run`", "run_command"]),
+        ("[desktop.consent]\nclick = \"allow\"", ["`allow`", "`always`"]),
+        ("[desktop]\nfolders = [\"notes\"]", ["`notes`", "~/"]),
         ("time_zone = \"Mars/Olympus\"", ["Mars/Olympus", "Europe/Berlin"]),
     ];
     for (settings, told) in mistakes {

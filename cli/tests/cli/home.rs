@@ -49,7 +49,7 @@ pub struct Home {
 }
 
 impl Home {
-    /// With a scripted language model, and no audio device.
+    /// With a scripted language model, and no audio device or display.
     pub async fn new() -> Self {
         Self::with_model(&ScriptedModel::new(Script::plausible)).await
     }
@@ -75,6 +75,10 @@ impl Home {
         let env = vec![
             ("PULSE_SERVER", format!("unix:{}", nothing.display()).into()),
             ("ALSA_CONFIG_PATH", nothing.into()),
+            ("DISPLAY", "".into()),
+            ("WAYLAND_DISPLAY", "".into()),
+            ("XDG_SESSION_TYPE", "".into()),
+            ("BROWSER", "".into()),
         ];
         let home = Self { folder, env, model, _share_of_the_machine: share };
         home.configure("");
@@ -120,8 +124,19 @@ impl Home {
     }
 
     pub fn start(&self, arguments: &[&str]) -> Process {
-        let mut child = Command::new(env!("CARGO_BIN_EXE_jarvis"))
-            .args(arguments)
+        self.spawn(Command::new(env!("CARGO_BIN_EXE_jarvis")).args(arguments))
+    }
+
+    /// As a person would run it, on Linux. All that it prints counts as standard output.
+    pub fn start_in_terminal(&self, arguments: &str) -> Process {
+        let options =
+            ["--quiet", "--return", "--command", &format!("exec \"$PROGRAM\" {arguments}"), "/dev/null"];
+        let variables = [("PROGRAM", env!("CARGO_BIN_EXE_jarvis")), ("SHELL", "/bin/sh")];
+        self.spawn(Command::new("script").args(options).envs(variables))
+    }
+
+    fn spawn(&self, command: &mut Command) -> Process {
+        let mut child = command
             .current_dir(self.folder.path())
             .env("JARVIS_HOME", self.folder.path())
             .env_remove("JARVIS_OWNER_PASSWORD")
@@ -164,6 +179,15 @@ pub struct Process {
 impl Process {
     pub async fn type_line(&mut self, line: &str) {
         self.stdin.as_mut().unwrap().write_all(format!("{line}\n").as_bytes()).await.unwrap();
+    }
+
+    pub fn close_input(&mut self) {
+        self.stdin = None;
+    }
+
+    /// Standard output so far.
+    pub fn printed(&self) -> String {
+        self.stdout.borrow().clone()
     }
 
     /// Waits for standard output to hold `part`.

@@ -1,6 +1,7 @@
 //! The real `jarvis` program, run as a user runs it.
 
 mod bad_input;
+mod bridge;
 mod crashes;
 mod dependencies;
 mod home;
