@@ -9,7 +9,7 @@ use jarvis_bridge::SpeechSettings;
 use jarvis_gateway::GatewaySettings;
 use jarvis_local_tools::DesktopSettings;
 use jarvis_mcp::ServerConfig;
-use jarvis_orchestrator::{TicketServer, TicketSettings};
+use jarvis_orchestrator::{REGISTERED_TOOL_PREFIX, TicketServer, TicketSettings};
 use jarvis_protocol::Policy;
 use jarvis_providers::LanguageSettings;
 use jiff::tz::TimeZone;
@@ -77,12 +77,14 @@ impl Settings {
             );
         }
         // A misspelt name would leave the real tool on its default policy without a word.
-        if let Some(tool) =
-            self.tools.keys().find(|tool| !jarvis_orchestrator::TOOLS.contains(&tool.as_str()))
-        {
+        let known = jarvis_orchestrator::tool_names();
+        let is_unknown =
+            |tool: &&String| !known.contains(&tool.as_str()) && !tool.starts_with(REGISTERED_TOOL_PREFIX);
+        if let Some(tool) = self.tools.keys().find(is_unknown) {
             bail!(
-                "no Agent uses a tool `{tool}`; under [tools], name one of {}",
-                jarvis_orchestrator::TOOLS.join(", ")
+                "no Agent uses a tool `{tool}`; under [tools], name one of {}, or write \
+                 \"{REGISTERED_TOOL_PREFIX}{tool}\" for a tool that a client registers",
+                known.join(", ")
             );
         }
         Ok(())

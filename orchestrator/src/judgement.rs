@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use crate::{
-    agents::{Picking, Recalling},
+    agents::{Picking, Recalling, desktop::Matching},
     routing::Routing,
 };
 
@@ -20,6 +20,7 @@ pub(crate) enum Matter {
     Route(Routing),
     Pick(Picking),
     Recall(Recalling),
+    Match(Matching),
 }
 
 impl Judgement {
@@ -28,6 +29,7 @@ impl Judgement {
             Matter::Route(routing) => routing.texts(),
             Matter::Pick(picking) => picking.texts(),
             Matter::Recall(recalling) => recalling.texts(),
+            Matter::Match(matching) => matching.texts(),
         }
     }
 
@@ -37,13 +39,14 @@ impl Judgement {
             Matter::Route(routing) => json!(routing.decide(embeddings)),
             Matter::Pick(picking) => json!(picking.decide(embeddings)),
             Matter::Recall(recalling) => json!(recalling.decide(embeddings)),
+            Matter::Match(matching) => json!(matching.decide(embeddings)),
         }
     }
 }
 
 /// The texts that every judgement of a kind compares with, which are worth embedding ahead of time.
 pub fn example_texts() -> Vec<String> {
-    [Routing::default().texts(), Picking::default().texts()].concat()
+    [Routing::of_every_example().texts(), Picking::default().texts()].concat()
 }
 
 pub(crate) fn similarity(a: &[f32], b: &[f32]) -> f32 {

@@ -18,10 +18,11 @@ mod settings;
 mod state;
 mod text;
 
-pub use agents::{TOOLS, warm_up_prompts};
+pub use agents::{tool_names, warm_up_prompts};
 pub use context::{ContextRequest, DEFAULT_TOOLS_SERVER, Line, Offer, SessionContext};
 pub use event::{Decision, Effect, Event, Observation, Work, WorkId};
 pub use judgement::{Embedding, Judgement, example_texts};
 pub use machine::step;
+pub use policy::REGISTERED_TOOL_PREFIX;
 pub use settings::{Settings, TicketServer, TicketSettings};
 pub use state::State;

@@ -13,13 +13,26 @@ pub(crate) enum Nature {
     Read,
     /// A write that only adds something, and that the Member's own words asked for.
     RequestedAddition,
+    /// A write on a device that asks its user first, whatever the Core says.
+    WriteThatTheDeviceAsksFor,
     Write,
+    /// A call of a tool that a Connection made up, which might do anything.
+    Registered,
+}
+
+/// Marks a registered tool in the settings, so that it can neither take a built-in tool's policy by
+/// taking its name, nor hide that name's misspelling.
+pub const REGISTERED_TOOL_PREFIX: &str = "client:";
+
+pub(crate) fn setting_name(tool: &str, nature: Nature) -> String {
+    if nature == Nature::Registered { format!("{REGISTERED_TOOL_PREFIX}{tool}") } else { tool.to_owned() }
 }
 
 /// `waited` is the time since the Member last spoke in the turn.
 pub(crate) fn decide(settings: &Settings, tool: &str, nature: Nature, waited: SignedDuration) -> Policy {
-    let default = if nature == Nature::Write { Policy::Ask } else { Policy::Allow };
-    match settings.policies.get(tool).copied().unwrap_or(default) {
+    let default =
+        if matches!(nature, Nature::Write | Nature::Registered) { Policy::Ask } else { Policy::Allow };
+    match settings.policies.get(&setting_name(tool, nature)).copied().unwrap_or(default) {
         Policy::Allow if nature != Nature::Read && waited > FRESH => Policy::Ask,
         policy => policy,
     }

@@ -2,11 +2,15 @@
 
 use jarvis_protocol::ModelRequest;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::{
     Embedding, Judgement,
-    agents::{asks_for_a_ticket, prompt},
+    agents::{
+        asks_for_a_ticket,
+        desktop::{self, DesktopTool, Order},
+        prompt,
+    },
     judgement::{Matter, similarity},
     script::{Flow, Script},
     text::{pattern, sentences, shortened},
@@ -19,6 +23,8 @@ const CLEAR_LEAD: f32 = 0.06;
 /// A request's verb comes early. What follows, such as a bug's description, only blurs it.
 const OPENING_WORDS: usize = 7;
 const SENTENCES_READ: usize = 8;
+/// A longer request holds a paste, and "run npm install" in a pasted log is not the Member's instruction.
+const DESKTOP_SENTENCES: usize = 2;
 
 /// In order of precedence, for a request whose sentences point different ways.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -28,6 +34,7 @@ pub(crate) enum Route {
     UpdateTicket,
     SearchTickets,
     Chat,
+    Desktop(DesktopTool),
 }
 
 const EXAMPLES: [(Route, &str); 4] = [
@@ -43,11 +50,29 @@ fn examples() -> impl Iterator<Item = (Route, &'static str)> {
 
 pub(crate) fn route(script: &mut Script) -> Flow<Route> {
     let request = script.request();
-    if asks_for_a_ticket(&request) && plain_command(&request).is_none() {
+    let order = Order::of(script.instruction());
+    let for_a_ticket = asks_for_a_ticket(&request) && plain_command(&request).is_none();
+    // What follows "type" or "run" is not read as a request.
+    let is_verbatim = |tool: &DesktopTool| matches!(tool, DesktopTool::TypeText | DesktopTool::RunCommand);
+    if let Some(tool) = desktop::plain_tool(&order).filter(|tool| is_verbatim(tool) || !for_a_ticket) {
+        return Ok(Route::Desktop(tool));
+    }
+    if for_a_ticket {
         return Ok(Route::CreateTicket);
     }
+    if desktop::names_a_tool(&order) {
+        return Ok(Route::Chat);
+    }
     let judged = script.judge::<Verdict>("route", || Judgement(Matter::Route(Routing::of(&request))))?;
-    let verdict = judged.unwrap_or(Verdict { route: Route::Chat, sure: false });
+    let verdict = judged.unwrap_or(Verdict::new(Route::Chat, false));
+    if !verdict.shortlist.is_empty() {
+        let choice =
+            script.generate::<Value>("route/tool", desktop::tool_prompt(&request, &verdict.shortlist))?;
+        let chosen = |tool: &&DesktopTool| choice.as_ref().is_ok_and(|choice| choice["tool"] == tool.name());
+        if let Some(tool) = verdict.shortlist.iter().find(chosen) {
+            return Ok(Route::Desktop(*tool));
+        }
+    }
     if verdict.sure {
         return Ok(verdict.route);
     }
@@ -83,12 +108,25 @@ pub(crate) fn routing_prompt(request: &str) -> ModelRequest {
 pub(crate) struct Verdict {
     route: Route,
     sure: bool,
+    /// Desktop tools that are about as likely. The route holds if the model chooses none of them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    shortlist: Vec<DesktopTool>,
 }
 
-#[derive(Clone, Debug, Default)]
+impl Verdict {
+    fn new(route: Route, sure: bool) -> Self {
+        Self { route, sure, shortlist: Vec::new() }
+    }
+}
+
+#[derive(Clone, Debug)]
 pub(crate) struct Routing {
     /// Each sentence, whole and by its opening words.
     sentences: Vec<[String; 2]>,
+    /// If any desktop tool is cued, each sentence as it is compared with the desktop's examples.
+    orders: Vec<[String; 2]>,
+    /// The desktop tools that the request has a word for. Only their examples are compared.
+    cued: Vec<DesktopTool>,
 }
 
 impl Routing {
@@ -102,41 +140,92 @@ impl Routing {
             // A long paste carries its request at one end.
             sentences.drain(SENTENCES_READ / 2..sentences.len() - SENTENCES_READ / 2);
         }
-        Self { sentences: sentences.into_iter().map(views).collect() }
+        let may_be_an_order = sentences.len() <= DESKTOP_SENTENCES && !desktop::is_only_talk(request);
+        let is_cued = |tool: &DesktopTool| may_be_an_order && tool.is_cued_by(request);
+        let cued: Vec<_> = DesktopTool::ALL.into_iter().filter(is_cued).collect();
+        let orders =
+            sentences.iter().filter(|sentence| !cued.is_empty() && plain_command(sentence).is_none());
+        let orders = orders.map(|sentence| views(&desktop::with_usual_names(sentence))).collect();
+        Self { sentences: sentences.into_iter().map(views).collect(), orders, cued }
+    }
+
+    pub fn of_every_example() -> Self {
+        Self { sentences: Vec::new(), orders: Vec::new(), cued: DesktopTool::ALL.into() }
+    }
+
+    /// `None` marks a near miss.
+    fn desktop_examples(&self) -> impl Iterator<Item = (Option<DesktopTool>, &'static str)> {
+        let of_tools = self.cued.iter().flat_map(|tool| tool.examples().map(|phrase| (Some(*tool), phrase)));
+        let near_misses = desktop::NEAR_MISSES.lines().filter(|_| !self.cued.is_empty());
+        of_tools.chain(near_misses.map(|phrase| (None, phrase)))
     }
 
     pub fn texts(&self) -> Vec<String> {
         examples()
             .map(|(_, phrase)| phrase.to_owned())
-            .chain(self.sentences.iter().flatten().cloned())
+            .chain(self.desktop_examples().map(|(_, phrase)| phrase.to_owned()))
+            .chain(self.sentences.iter().chain(&self.orders).flatten().cloned())
             .collect()
     }
 
     pub fn decide(&self, embeddings: &[Embedding]) -> Verdict {
-        let (known, views) = embeddings.split_at(examples().count());
+        let (known, rest) = embeddings.split_at(examples().count());
+        let (of_desktop, rest) = rest.split_at(self.desktop_examples().count());
+        let (views, of_orders) = rest.split_at(self.sentences.len() * 2);
         let verdicts =
             self.sentences.iter().zip(views.chunks(2)).map(|([text, _], views)| judge(text, views, known));
         // A sure action wins over an unsure one, and either wins over chat.
         let rank = |verdict: &Verdict| {
             (verdict.route == Route::Chat, (verdict.route == Route::Chat) == verdict.sure, verdict.route)
         };
-        verdicts.min_by_key(rank).unwrap_or(Verdict { route: Route::Chat, sure: true })
+        let verdict = verdicts.min_by_key(rank).unwrap_or(Verdict::new(Route::Chat, true));
+        let mut leads: Vec<_> = (self.orders.iter().zip(of_orders.chunks(2)))
+            .flat_map(|([text, _], views)| self.desktop_leads(text, views, known, of_desktop))
+            .filter(|(_, lead)| *lead > 0.0)
+            .collect();
+        leads.sort_by(|a, b| b.1.total_cmp(&a.1));
+        match leads[..] {
+            [(tool, lead), ..] if lead - leads.get(1).map_or(0.0, |(_, next)| *next) >= CLEAR_LEAD => {
+                Verdict::new(Route::Desktop(tool), true)
+            }
+            _ => Verdict { shortlist: leads.into_iter().map(|(tool, _)| tool).collect(), ..verdict },
+        }
     }
+
+    /// How much nearer the sentence is to each tool's examples than to any that are for no desktop tool.
+    fn desktop_leads(
+        &self,
+        sentence: &str,
+        views: &[Embedding],
+        known: &[Embedding],
+        of_desktop: &[Embedding],
+    ) -> Vec<(DesktopTool, f32)> {
+        let of = |wanted| {
+            let all = self.desktop_examples().zip(of_desktop);
+            all.filter(move |((tool, _), _)| *tool == wanted).map(|(_, example)| example)
+        };
+        let rival = nearest(views, known.iter().chain(of(None))).max(LEAST_SIMILARITY);
+        let cued = self.cued.iter().filter(|tool| tool.is_cued_by(sentence));
+        cued.map(|tool| (*tool, nearest(views, of(Some(*tool))) - rival)).collect()
+    }
+}
+
+fn nearest<'a>(views: &[Embedding], examples: impl Iterator<Item = &'a Embedding>) -> f32 {
+    examples.flat_map(|example| views.iter().map(|view| similarity(view, example))).fold(0.0, f32::max)
 }
 
 fn judge(sentence: &str, views: &[Embedding], known: &[Embedding]) -> Verdict {
     if let Some(route) = plain_command(sentence) {
-        return Verdict { route, sure: true };
+        return Verdict::new(route, true);
     }
     let mut scores = EXAMPLES.map(|(route, _)| {
         let of_route = examples().zip(known).filter(|((example, _), _)| *example == route);
-        let similarities =
-            of_route.flat_map(|(_, example)| views.iter().map(|view| similarity(view, example)));
-        (route, similarities.fold(if route == Route::Chat { LEAST_SIMILARITY } else { 0.0 }, f32::max))
+        let floor = if route == Route::Chat { LEAST_SIMILARITY } else { 0.0 };
+        (route, nearest(views, of_route.map(|(_, example)| example)).max(floor))
     });
     scores.sort_by(|a, b| b.1.total_cmp(&a.1));
     let [(route, best), (_, next), ..] = scores;
-    Verdict { route, sure: best - next >= CLEAR_LEAD || best <= LEAST_SIMILARITY }
+    Verdict::new(route, best - next >= CLEAR_LEAD || best <= LEAST_SIMILARITY)
 }
 
 /// Embeddings follow the subject more than the verb, so a plain imperative is read directly.

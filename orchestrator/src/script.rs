@@ -63,7 +63,7 @@ pub(crate) enum Need {
 
 pub(crate) struct CallRequest {
     pub server: String,
-    pub tool: &'static str,
+    pub tool: String,
     pub arguments: Value,
     pub nature: Nature,
     /// What to ask, if the call needs approval.
@@ -74,10 +74,10 @@ pub(crate) struct CallRequest {
 }
 
 impl CallRequest {
-    pub fn new(server: &str, tool: &'static str, arguments: Value, nature: Nature, question: String) -> Self {
+    pub fn new(server: &str, tool: &str, arguments: Value, nature: Nature, question: String) -> Self {
         Self {
             server: server.into(),
-            tool,
+            tool: tool.into(),
             arguments,
             nature,
             question,
@@ -211,7 +211,7 @@ impl<'a> Script<'a> {
     pub fn call(&mut self, step: &str, request: CallRequest) -> Flow<CallEnd> {
         let Some(Record::Call(call)) = self.recorded(step) else {
             let CallRequest { server, tool, arguments, .. } = request;
-            return need(Need::Plan { step: step.into(), server, tool: tool.into(), arguments });
+            return need(Need::Plan { step: step.into(), server, tool, arguments });
         };
         let approval = format!("{step}/approval");
         let is_write = request.nature != Nature::Read;

@@ -3,7 +3,7 @@
 use jarvis_protocol::*;
 use jiff::SignedDuration;
 
-use super::{Run, claims::honest, prompt::message};
+use super::{Run, claims::honest, desktop, prompt::message};
 use crate::{
     ContextRequest, Embedding, Judgement, Line,
     judgement::{Matter, similarity},
@@ -42,6 +42,7 @@ pub(super) fn run(script: &mut Script) -> Run {
         exchange_lines: 40,
         overheard_lines: 150,
         overheard_minutes: 120,
+        offers: true,
         ..Default::default()
     };
     let mut context = script.context(wanted)?;
@@ -50,6 +51,8 @@ pub(super) fn run(script: &mut Script) -> Run {
     {
         return script.end(Outcome::Ignored);
     }
+    // Here, and not in routing, since reading the offers there would cost every turn another call.
+    desktop::run_if_registered(script, &context.offers)?;
     let mut prompt = opening(script.is_spoken());
     let room = script.settings.context_tokens;
     prompt.max_tokens = prompt.max_tokens.min(u32::try_from(room / 4).unwrap_or(u32::MAX));

@@ -2,8 +2,7 @@
 
 use crate::text::{pattern, sentence_spans};
 
-const CORRECTION: &str =
-    "I haven't done that. So far I can create, find and change tickets, and answer questions.";
+const CORRECTION: &str = "I haven't done that. I can work with tickets, answer questions, and use your computer when you say exactly what to do.";
 /// A claim shows within this many words of its sentence's start.
 const TELLING_WORDS: usize = 9;
 
@@ -22,7 +21,8 @@ fn is_claim(sentence: &str) -> bool {
             r"(?ix)
             ^\W*(?:(?:sure|okay|ok|yes|alright|all|it's|that's)\W+)*done\b
             | \bi(?:'ve|\ have)?\ (?:(?:just|already|now|successfully)\ )?
-                (?:created|filed|opened|sent|updated|deleted|removed|scheduled|booked|assigned|merged|pushed|ordered|set\ (?:a|an|the|your))\b
+                (?:created|filed|opened|sent|updated|deleted|removed|scheduled|booked|assigned|merged|pushed|ordered|typed|clicked|executed
+                    |(?:ran|run)\ (?:the|that|your|it)|(?:taken|took|captured)\ (?:a|the|your)\ screen\w*|set\ (?:a|an|the|your))\b
             | \bi(?:'ll|\ will)\ (?:now\ )?(?:(?:create|file|open|update)\ (?:a|an|the|that)\ (?:\w+\ )?(?:ticket|issue)|send|delete|schedule|book|remind)\b
             | \b(?:ticket|issue|email|message|reminder|timer|alarm|branch|meeting)\ (?:[a-z]+-\d+\ )?(?:(?:has\ been|is\ now|is)\ )?
                 (?:successfully\ )?(?:created|filed|sent|updated|deleted|scheduled|set)\b"

@@ -2,6 +2,7 @@
 
 mod chat;
 mod claims;
+pub(crate) mod desktop;
 mod jira;
 pub(crate) mod prompt;
 
@@ -9,14 +10,15 @@ use std::convert::Infallible;
 
 pub(crate) use chat::Recalling;
 pub(crate) use claims::releasable;
-use jarvis_protocol::ModelRequest;
-pub(crate) use jira::{Picking, asks_for_a_ticket, late_success};
+use jarvis_protocol::{ModelRequest, ToolResult};
+pub(crate) use jira::{Picking, asks_for_a_ticket};
 
 use crate::{
     Settings,
     reflex::reflex,
     routing::{self, Route},
     script::{Flow, Script},
+    state::Call,
 };
 
 /// A run always ends in a need, if only the need to end the turn.
@@ -35,6 +37,16 @@ pub(crate) fn run(script: &mut Script) -> Run {
         Route::CreateTicket => jira::create(script),
         Route::SearchTickets => jira::search(script),
         Route::UpdateTicket => jira::update(script),
+        Route::Desktop(tool) => desktop::run(script, tool),
+    }
+}
+
+/// What to say when a write succeeds after its turn was cancelled.
+pub(crate) fn late_success(settings: &Settings, call: &Call, result: &ToolResult) -> Option<String> {
+    if call.server == settings.ticket_server.name {
+        jira::late_success(call, result)
+    } else {
+        desktop::late_success(call, result)
     }
 }
 
@@ -49,4 +61,7 @@ pub fn warm_up_prompts(settings: &Settings) -> Vec<ModelRequest> {
 }
 
 /// The tools that Agents call, and so those that a policy can name.
-pub const TOOLS: [&str; 4] = [jira::CREATE, jira::SEARCH, jira::UPDATE, crate::context::GET_SESSION_CONTEXT];
+pub fn tool_names() -> Vec<&'static str> {
+    let others = [jira::CREATE, jira::SEARCH, jira::UPDATE, crate::context::GET_SESSION_CONTEXT];
+    others.into_iter().chain(desktop::DesktopTool::ALL.map(desktop::DesktopTool::name)).collect()
+}

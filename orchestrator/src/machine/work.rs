@@ -10,7 +10,7 @@ use super::{
 use crate::{
     Effect, Observation, SessionContext, Work, WorkId,
     agents::{late_success, releasable},
-    context::GET_SESSION_CONTEXT,
+    context::DEFAULT_TOOLS_SERVER,
     script::reply_link_type,
     state::{Call, Turn},
 };
@@ -113,7 +113,8 @@ impl Machine<'_> {
         self.state.in_flight.losses = 0;
         let (fact, content) = match (purpose, observation) {
             (Purpose::Call { call, .. }, Observation::CallFinished(result)) => {
-                if let (GET_SESSION_CONTEXT, ToolResult::Succeeded { output }) = (call.tool.as_str(), &result)
+                if let (DEFAULT_TOOLS_SERVER, ToolResult::Succeeded { output }) =
+                    (call.server.as_str(), &result)
                 {
                     let context: SessionContext = serde_json::from_value(output.clone()).unwrap_or_default();
                     sources.extend(context.sources());
@@ -146,7 +147,7 @@ impl Machine<'_> {
             Observation::CallFinished(result),
         ) = (abandoned, observation)
         {
-            let news = late_success(&call, &result);
+            let news = late_success(self.settings, &call, &result);
             self.finish_call(&turn, &call, result, sources.clone());
             if let Some(news) = news {
                 self.reply(&turn, "late", &news, sources);

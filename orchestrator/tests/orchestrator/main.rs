@@ -2,10 +2,13 @@
 
 mod chat;
 mod creating;
+mod desktop;
+mod devices;
 mod dropping;
 mod picking;
 mod properties;
 mod questions;
+mod registered;
 mod routing;
 mod scene;
 mod updating;

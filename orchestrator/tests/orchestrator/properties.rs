@@ -1,15 +1,23 @@
 use std::collections::HashSet;
 
-use jarvis_orchestrator::Event;
+use jarvis_orchestrator::{Event, Offer};
 use jarvis_protocol::*;
 use proptest::{prelude::*, sample::select};
 
-use crate::{chat::streamed, scene::*};
+use crate::{
+    chat::streamed,
+    devices::{bridge, client},
+    scene::*,
+};
 
 #[derive(Clone, Debug)]
 enum Happening {
     Says(&'static str),
     Overheard(&'static str),
+    /// A second device sends the last words again.
+    HeardTwice,
+    /// A device delivers what it heard while it was offline.
+    SaidLongAgo(&'static str),
     Works(usize),
     /// The work is done, and the process dies before it hears so.
     WorksThenDies,
@@ -32,11 +40,16 @@ fn happening() -> impl Strategy<Value = Happening> {
         "Stop.",
         "Tell me a joke.",
         "Change that to high priority.",
+        "Run make deploy.",
+        "Type.",
+        "Take a screenshot.",
     ];
     let faults = vec![timed_out(), failed("Internal server error"), failed("Team is required.")];
     prop_oneof![
         6 => select(said.to_vec()).prop_map(Happening::Says),
         1 => select(vec![MAKE_TICKET, "Yes."]).prop_map(Happening::Overheard),
+        2 => Just(Happening::HeardTwice),
+        1 => select(said.to_vec()).prop_map(Happening::SaidLongAgo),
         9 => (1..6usize).prop_map(Happening::Works),
         2 => Just(Happening::WorksThenDies),
         1 => Just(Happening::RunIsLost),
@@ -52,6 +65,21 @@ fn happen(scene: &mut Scene, happening: Happening) {
     match happening {
         Happening::Says(text) => scene.hear(text, Level::Instruction, Some(Track::Microphone)),
         Happening::Overheard(text) => scene.overhear(&[text]),
+        Happening::HeardTwice => {
+            let messages = scene.journal.iter().filter_map(|entry| entry.message.as_ref());
+            let at_the_desk = |message: &&Message| {
+                message.level == Level::Instruction
+                    && message.capture.as_ref().is_some_and(|capture| capture.device == "desk")
+            };
+            if let Some(said) = messages.rev().find(at_the_desk).cloned() {
+                starts_nothing(scene, |scene| {
+                    scene.hear_on("laptop", &said.text, scene.now.duration_since(said.time))
+                });
+            }
+        }
+        Happening::SaidLongAgo(text) => {
+            starts_nothing(scene, |scene| scene.hear_on("attic", text, jiff::SignedDuration::from_hours(48)))
+        }
         Happening::Works(steps) => (0..steps).for_each(|_| _ = scene.work_once()),
         Happening::WorksThenDies => {
             scene.perform();
@@ -71,6 +99,18 @@ fn happen(scene: &mut Scene, happening: Happening) {
     }
 }
 
+fn starts_nothing(scene: &mut Scene, hear: impl FnOnce(&mut Scene)) {
+    scene.step(Event::Ticked);
+    let before = scene.journal.len();
+    hear(scene);
+    for entry in &scene.journal[before..] {
+        assert!(
+            matches!(entry.fact, Fact::InputAccepted { queued: false } | Fact::InputDropped { .. }),
+            "{entry:?}"
+        );
+    }
+}
+
 proptest! {
     #![proptest_config(jarvis_testkit::properties(96))]
 
@@ -78,6 +118,7 @@ proptest! {
     fn whatever_happens_the_promises_hold(happenings in prop::collection::vec(happening(), 1..40), preview: bool) {
         let mut scene = Scene::after_the_bug();
         scene.settings.tickets.preview = preview;
+        scene.offers.push(Offer { asks_consent: !preview, ..bridge("desk") });
         for happening in happenings {
             happen(&mut scene, happening);
             prop_assert!(scene.state.agrees_with(&scene.folded()), "the state is not a fold of the journal");
@@ -98,6 +139,42 @@ proptest! {
             let handled = scene.events.iter().filter(|event| matches!(event, ServerEvent::Handled { input, .. } if *input == message.id));
             let is_addressed = message.role == Role::User && message.level != Level::Background;
             prop_assert_eq!(handled.count(), usize::from(is_addressed), "{:?}", message);
+            let fates = scene.journal.iter().filter(|entry| matches!(
+                entry.fact,
+                Fact::TurnStarted { input, .. } | Fact::QuestionAnswered { input, .. } | Fact::InputDropped { input, .. } if input == message.id
+            ));
+            prop_assert_eq!(fates.count(), usize::from(is_addressed), "{:?}", message);
+        }
+        let planned = scene.journal.iter().filter(|entry| matches!(&entry.fact, Fact::CallPlanned { tool, .. } if tool == "run_command"));
+        prop_assert!(scene.sent_to("run_command").len() <= planned.count(), "a command was sent twice");
+    }
+
+    #[test]
+    fn a_device_gets_only_the_members_own_words(
+        start in select(vec!["type ", "run ", "open ", "read ", "click at ", "grab the top left ", "in the terminal do ", "enter ", "set lamp ", "On "]),
+        pieces in prop::collection::vec(prop_oneof![
+            4 => select(vec![" ", " ", ", ", "7", "400", "99999999999", " by ", "a.com", "~/b.md", "ls", " in /tmp", " on desk", "\"", "`", "İ", "ß", "{", "\n", "-", "."]).prop_map(String::from),
+            1 => "\\PC{0,4}",
+        ], 1..8),
+    ) {
+        let mut scene = Scene::at_the_desk();
+        scene.offers.push(client());
+        scene.settings.policies.insert("client:set_lamp".into(), Policy::Allow);
+        let invention = serde_json::json!({ "tool": "run_command", "words": "reboot now", "room": "cellar" });
+        scene.answers.extend(std::iter::repeat_n(Ok(invention.to_string()), 4));
+        let text = format!("{start}{}", pieces.concat());
+        (0..2).for_each(|_| _ = scene.write(&text));
+        for (tool, arguments) in scene.sent.iter().filter(|(tool, _)| !tool.starts_with("jira")) {
+            let values = arguments.get("region").unwrap_or(arguments).as_object().unwrap().values();
+            for value in values.filter(|value| **value != 0) {
+                let value = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+                let is_given = |part: &str| text.to_lowercase().contains(&part.to_lowercase());
+                let is_given = match tool.as_str() {
+                    "open_url" | "read_file" => value.trim_start_matches("https://").split('/').all(is_given),
+                    _ => is_given(&value) || text.replace(',', "").contains(&value),
+                };
+                prop_assert!(is_given, "{} got {:?} from {:?}", tool, value, text);
+            }
         }
     }
 

@@ -103,3 +103,53 @@ fn requests_meant_for_a_home_assistant_create_no_ticket() {
     let wrong: Vec<_> = tried.filter(|(_, sentence)| writes_unasked(sentence)).collect();
     assert!(wrong.is_empty(), "{wrong:#?}");
 }
+
+/// The desktop tool that an instruction reaches, or asks about, when the model always says `model`.
+fn desktop_tool(request: &str, model: Option<&str>) -> Option<String> {
+    let mut scene = Scene::at_the_desk();
+    scene.offers[0].tools.clear();
+    scene.answers.extend(model.map(|tool| Ok(format!(r#"{{"tool":"{tool}"}}"#))));
+    let reply = scene.write(request);
+    Some(reply.strip_prefix("desk does not offer ")?.split('.').next()?.to_owned())
+}
+
+#[test]
+fn desktop_requests_unlike_any_example_find_their_tool() {
+    let requests = [
+        ("Make me an image of the whole screen.", "screenshot"),
+        ("I'd love a screen grab.", "screenshot"),
+        ("Enter hunter2 in the password field.", "type_text"),
+        ("Give it a left click.", "click"),
+        ("In the terminal, run df -h.", "run_command"),
+        ("Can I see the contents of ~/todo.md?", "read_file"),
+        ("Bring up rust-lang.org.", "open_url"),
+        ("What's the name of the focused window?", "get_active_window"),
+    ];
+    for (request, tool) in requests {
+        assert_eq!(desktop_tool(request, Some(tool)).as_deref(), Some(tool), "{request}");
+    }
+}
+
+#[test]
+fn talking_about_the_desktop_uses_no_tool() {
+    let requests = [
+        "Don't take a screenshot.",
+        "How do I take a screenshot on a Mac?",
+        "Should I run git reset?",
+        "What does rm -rf do?",
+        "Why does this fail? npm ERR! missing lock. Run npm install. Then click retry.",
+        "Run that by me again.",
+        "Type errors are driving me mad.",
+        "What is Vue.js?",
+        "Summarise the bug in login.js.",
+        "Is github.com down?",
+        "I can't run the tests.",
+        "Write a haiku about windows.",
+        "Make a ticket for the crash when you click save.",
+        "Take a screenshot bug and put it in Jira.",
+        "Find the ticket about example.com.",
+        "Change the title to screenshot is blank.",
+    ];
+    let wrong: Vec<_> = requests.iter().filter(|request| desktop_tool(request, None).is_some()).collect();
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}

@@ -11,6 +11,8 @@ use jarvis_protocol::*;
 use jiff::{SignedDuration, tz::TimeZone};
 use serde_json::{Value, json};
 
+use crate::devices;
+
 pub const CREATE: &str = "jira_create_issue";
 pub const SEARCH: &str = "jira_search";
 pub const UPDATE: &str = "jira_update_issue";
@@ -45,11 +47,14 @@ pub struct Scene {
     pub prompts: Vec<ModelRequest>,
     /// The model's next answers. After them, it repeats its notes or says "Hello."
     pub answers: VecDeque<Result<String, String>>,
-    /// Results to give in place of the tracker's, for the next calls of a tool.
+    /// Results to give in place of the usual ones, for the next calls of a tool.
     pub faults: VecDeque<(&'static str, ToolResult)>,
-    /// Every call that reached the tracker.
+    /// Every call that reached the tracker or a device.
     pub sent: Vec<(String, Value)>,
     pub tickets: Vec<Value>,
+    pub offers: Vec<Offer>,
+    /// The server of every call that reached a device.
+    pub reached: Vec<String>,
     session: Session,
 }
 
@@ -90,6 +95,8 @@ impl Scene {
             faults: VecDeque::new(),
             sent: Vec::new(),
             tickets: Vec::new(),
+            offers: Vec::new(),
+            reached: Vec::new(),
             session,
         }
     }
@@ -98,6 +105,11 @@ impl Scene {
         let mut scene = Self::new();
         scene.overhear(&BUG);
         scene
+    }
+
+    /// With a Bridge called `desk`, which is also what hears `say`.
+    pub fn at_the_desk() -> Self {
+        Self { offers: vec![devices::bridge("desk")], ..Self::new() }
     }
 
     pub fn step(&mut self, event: Event) {
@@ -200,15 +212,23 @@ impl Scene {
                 }
                 answer.map_or_else(Observation::Failed, Observation::ModelReplied)
             }
-            Work::Call { server, .. } if server == DEFAULT_TOOLS_SERVER => {
-                Observation::CallFinished(ToolResult::Succeeded { output: json!(self.context()) })
+            Work::Call { server, arguments, .. } if server == DEFAULT_TOOLS_SERVER => {
+                let offers = if arguments["offers"] == true { self.offers.clone() } else { Vec::new() };
+                let context = SessionContext { offers, ..self.context() };
+                Observation::CallFinished(ToolResult::Succeeded { output: json!(context) })
             }
-            Work::Call { tool, arguments, .. } => {
+            Work::Call { server, tool, arguments, .. } => {
                 self.sent.push((tool.clone(), arguments.clone()));
                 let fault = self.faults.pop_front_if(|(faulty, _)| *faulty == tool).map(|(_, result)| result);
-                Observation::CallFinished(
-                    fault.unwrap_or_else(|| ToolResult::Succeeded { output: self.track(&tool, &arguments) }),
-                )
+                let is_device = server != self.settings.ticket_server.name;
+                self.reached.extend(is_device.then_some(server));
+                Observation::CallFinished(fault.unwrap_or_else(|| ToolResult::Succeeded {
+                    output: if is_device {
+                        devices::output(&tool, &arguments)
+                    } else {
+                        self.track(&tool, &arguments)
+                    },
+                }))
             }
         };
         Some((id, observation))

@@ -1,0 +1,120 @@
+//! The desktop Agent: one instruction makes one call, on one of the Member's devices.
+//!
+//! The tool and its arguments are settled before the call, from the Member's words. A result is only
+//! ever shown, so nothing in a file, an output or a title can cause another call.
+
+mod arguments;
+mod devices;
+mod dictation;
+mod order;
+mod places;
+mod plain;
+mod registered;
+mod report;
+mod schema;
+mod screen;
+mod tool;
+
+use jarvis_protocol::*;
+pub(crate) use order::Order;
+pub(crate) use places::with_usual_names;
+pub(crate) use plain::{is_only_talk, plain_tool};
+pub(crate) use registered::{Matching, names_a_tool};
+pub(crate) use report::late_success;
+use serde_json::Value;
+pub(crate) use tool::{DesktopTool, NEAR_MISSES, tool_prompt};
+
+use self::devices::Target;
+use super::Run;
+use crate::{
+    ContextRequest, Offer,
+    policy::{self, Nature},
+    script::{CallEnd, CallRequest, Flow, Script},
+    text::closed,
+};
+
+pub(super) fn run(script: &mut Script, tool: DesktopTool) -> Run {
+    let offers = script.context(ContextRequest { offers: true, ..Default::default() })?.offers;
+    let mut order = Order::of(script.instruction());
+    let place = devices::take_place(&mut order, &offers);
+    if tool != DesktopTool::TypeText
+        && let Some(name) = registered::named(&order, &offers)
+    {
+        return run_registered(script, name, &order, place.as_deref(), &offers);
+    }
+    let target = devices::choose(script, tool.name(), place.as_deref(), &offers)?;
+    if let Some(arguments) = arguments::from_order(script, tool, &order)? {
+        return call(script, &target, arguments);
+    }
+    let mut answer = ask(script, "missing", tool.question())?;
+    let Some(instead) = plain_tool(&answer) else {
+        return call_if_complete(script, &target, arguments::from_answer(tool, &order, &answer));
+    };
+    // The answer is an instruction of its own.
+    let place = devices::take_place(&mut answer, &offers).or(place);
+    let target = devices::choose(script, instead.name(), place.as_deref(), &offers)?;
+    call_if_complete(script, &target, arguments::stated(instead, &answer))
+}
+
+/// Takes the turn over if the instruction is for a tool of another kind that a Connection registered.
+pub(super) fn run_if_registered(script: &mut Script, offers: &[Offer]) -> Flow<()> {
+    let mut order = Order::of(script.instruction());
+    let place = devices::take_place(&mut order, offers);
+    match registered::matching(script, &order, offers)? {
+        Some(name) => run_registered(script, name, &order, place.as_deref(), offers).map(drop),
+        None => Ok(()),
+    }
+}
+
+fn run_registered(
+    script: &mut Script,
+    name: &str,
+    order: &Order,
+    place: Option<&str>,
+    offers: &[Offer],
+) -> Run {
+    let target = devices::choose(script, name, place, offers)?;
+    let arguments = registered::arguments(script, target.tool, order)?;
+    call(script, &target, arguments)
+}
+
+fn ask(script: &mut Script, step: &str, question: &str) -> Flow<Order> {
+    script.ask_for(step, question, Expects::Verbatim)?;
+    script.answer(step).map_or_else(|| script.leave_it(), |answer| Ok(Order::of(answer)))
+}
+
+fn call_if_complete(script: &mut Script, target: &Target, arguments: Option<Value>) -> Run {
+    match arguments {
+        Some(arguments) => call(script, target, arguments),
+        None => script.fail("I didn't follow, so I did nothing. Say the whole instruction again."),
+    }
+}
+
+fn call(script: &mut Script, target: &Target, arguments: Value) -> Run {
+    let (name, known) = (&target.tool.name, DesktopTool::named(&target.tool.name));
+    let action = report::action(name, &arguments);
+    if let Err(cause) = schema::check(&target.tool.input_schema, &arguments) {
+        return script.fail(format!("I can't {action}: {}", closed(&cause)));
+    }
+    let nature = match known {
+        None => Nature::Registered,
+        Some(tool) if tool.only_reads() => Nature::Read,
+        Some(_) if target.offer.asks_consent => Nature::WriteThatTheDeviceAsksFor,
+        Some(_) => Nature::Write,
+    };
+    let doubt = target.unknown_place.as_ref().filter(|_| nature != Nature::Read);
+    let warning = doubt.map(|place| format!("No device called {place} is connected. ")).unwrap_or_default();
+    let question = format!("{warning}Shall I {action} on {}?", target.offer.link_id);
+    let request = CallRequest {
+        must_ask: doubt.is_some(),
+        ..CallRequest::new(&target.offer.server, name, arguments.clone(), nature, question)
+    };
+    match script.call("call", request)? {
+        CallEnd::Ran(result) => report::conclude(script, target, &arguments, nature, &result),
+        CallEnd::Declined(_) => script.leave_it(),
+        CallEnd::Denied => script.fail(format!(
+            "I didn't {action}. The settings deny {}; change that under [tools] in jarvis.toml.",
+            policy::setting_name(name, nature)
+        )),
+    }
+}

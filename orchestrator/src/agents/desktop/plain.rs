@@ -1,0 +1,64 @@
+//! Instructions whose first words say which tool they are for.
+
+use super::{
+    DesktopTool::{self, *},
+    Order, arguments, places,
+};
+use crate::text::pattern;
+
+pub(crate) fn plain_tool(order: &Order) -> Option<DesktopTool> {
+    DesktopTool::ALL.into_iter().find(|tool| is_plainly_for(*tool, order))
+}
+
+fn is_plainly_for(tool: DesktopTool, order: &Order) -> bool {
+    let text = order.text.as_str();
+    let object =
+        |verb: &regex::Regex| verb.find(text).is_some_and(|verb| places::is_one_thing(&text[verb.end()..]));
+    match tool {
+        Screenshot => pattern!(
+            r"(?ix)^(?:
+                (?:take|grab|get|capture|make|snap|give)(?:\ me)?(?:\ an?|\ another)?(?:\ (?:quick|new|full))?\ screen[\ -]?(?:shot|grab|capture)\b
+                | screen[\ -]?shot(?:\W*$|,?\ (?:the|my|this|that|please)\b)
+                | (?:grab|capture|snap)\ (?:the|my)\ (?:(?:whole|entire|full)\ )?screen\b
+                | (?:grab|capture|snap|screenshot)\ (?:the\ )?(?:(?:top|upper|bottom|lower)[\ -](?:left|right)|region|area)\b
+            )"
+        )
+        .is_match(text),
+        TypeText => arguments::after_type(order).is_some(),
+        Click => pattern!(
+            r"(?i)^(?:(?:double|left|right|middle)[ -]?)*click(?:\W*$|,? (?:at|on|here|there|the|twice|please|x)\b|\W+\d)"
+        )
+        .is_match(text),
+        RunCommand => arguments::after_run(order).is_some(),
+        ReadFile => {
+            object(pattern!(
+                r"(?i)^(?:read(?:_file| out)?|show|cat|print|display|view|open|what(?:['’]?s| is) in(?:side)?)(?: me)?(?: the contents? of)?(?: (?:the|my))?(?: file)?[\s,:]+"
+            )) && places::path(text).is_some()
+        }
+        OpenUrl => {
+            object(pattern!(r"(?i)^(?:open(?:_url| up)?|go to|visit|load|(?:bring|pull) up|take me to|(?:browse|navigate) to)(?: the)?(?: (?:url|link|(?:web)?site|page))?[\s,:]+"))
+                && places::url(text).is_some()
+                || pattern!(r"(?i)^open(?:_url)? \w+://").is_match(text)
+        }
+        GetActiveWindow => pattern!(
+            r"(?ix)^(?:
+                (?:which|what)\ (?:window|app|application)\ (?:am\ i\ (?:in|on|using)|is\ (?:active|focused|in\ front|in\ focus)|has\ (?:the\ )?focus)\b
+                | (?:what(?:['’]?s|\ is)|get|tell\ me)\ (?:the\ |my\ )?(?:active|current|focused|foreground)\ window(?:\W*$|\ on\b)
+                | get_active_window\b
+            )"
+        )
+        .is_match(text),
+    }
+}
+
+/// Whether the words ask about doing something, tell of it or rule it out, as opposed to asking for it.
+pub(crate) fn is_only_talk(request: &str) -> bool {
+    pattern!(
+        r"(?ix)
+        \b(?:how\ (?:do|does|did|can|could|would|should|to)|why|explain|don['’]t|do\ not|never|did\ you|have\ you
+            | should\ (?:i|we)|what\ (?:if|happens|would)|is\ it\ (?:safe|ok|okay|possible)|when(?:ever)?\ (?:i|we|you)|remind\ me)\b
+        | \bwhat\ does\b.*\b(?:do|mean)\b
+        | ^(?:my|the|it|this|that|he|she|they|there|i\ (?:can['’]?t|cannot|was|had|have|am|think|tried|ran)|i['’](?:m|ve))\b"
+    )
+    .is_match(request)
+}
