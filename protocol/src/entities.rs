@@ -71,6 +71,19 @@ pub struct Connection {
     pub disconnected_at: Option<Timestamp>,
 }
 
+/// A computer whose Bridge was paired, and acts as one Member.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Device {
+    pub id: DeviceId,
+    pub workspace: WorkspaceId,
+    pub user: UserId,
+    pub name: String,
+    pub paired_at: Timestamp,
+    /// When its latest link was made.
+    pub linked_at: Option<Timestamp>,
+    pub revoked_at: Option<Timestamp>,
+}
+
 /// Capabilities that Jarvis's own Channels declare. The set is open: others are stored as given.
 pub mod capability {
     pub const TEXT: &str = "text";

@@ -60,7 +60,11 @@ impl TestClient {
     }
 
     pub async fn join(dialer: &Dialer, join: Join, cursor: Option<Seq>) -> Self {
-        let mut link = dialer(Self::hello(join, cursor)).await.unwrap();
+        Self::greet(dialer, Self::hello(join, cursor)).await
+    }
+
+    pub async fn greet(dialer: &Dialer, hello: Hello) -> Self {
+        let mut link = dialer(hello).await.unwrap();
         let first = link.from_core.recv().await.expect("a Welcome");
         let ServerEvent::Welcome { session, question } = first.event else { panic!("no Welcome: {first:?}") };
         Self { link, session, connection: first.connection.unwrap(), question, events: Vec::new() }

@@ -174,6 +174,11 @@ impl TestCluster {
         self.end(name, Signal::SIGTERM).await
     }
 
+    /// SIGTERM, without waiting. Follow it with `exited`.
+    pub fn begin_terminating(&self, name: &str) {
+        self.signal(name, Signal::SIGTERM);
+    }
+
     async fn end(&mut self, name: &str, how: Signal) -> ExitStatus {
         self.signal(name, how);
         self.exited(name).await

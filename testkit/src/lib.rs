@@ -14,6 +14,7 @@ mod scripted_model;
 mod support;
 mod virtual_audio;
 mod virtual_desktop;
+pub mod wire;
 
 pub use atlassian::{SharedJira, has_mcp_atlassian};
 pub use client::{Answer, PATIENCE, TestClient, eventually};
