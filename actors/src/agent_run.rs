@@ -10,7 +10,7 @@ use ractor::{Actor, ActorProcessingErr, ActorRef};
 use tokio::sync::mpsc;
 use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
 
-use crate::{default_tools::get_session_context, services::Services, session};
+use crate::{connection_tools, default_tools::get_session_context, services::Services, session};
 
 pub(crate) enum Msg {
     Done(Result<(), String>),
@@ -68,25 +68,34 @@ impl Actor for AgentRun {
 impl Run {
     async fn perform(self, work: Work) {
         match work {
-            Work::Judge(judgement) => self.finish(self.judge(judgement).await, None),
-            Work::Generate(request) => self.finish(self.generate(request).await, None),
-            Work::Call { member, server, tool, arguments, .. } => {
-                let under_way = self.services.calls.token();
+            Work::Judge(judgement) => self.finish(self.judge(judgement).await),
+            Work::Generate(request) => self.finish(self.generate(request).await),
+            Work::Call { call: id, member, server, tool, arguments } => {
+                // Reading what the Member may see takes no more than the least role.
+                let member = Member { workspace: self.workspace, user: member, role: MemberRole::Member };
                 let result = if server == DEFAULT_TOOLS_SERVER {
-                    // Reading what the Member may see takes no more than the least role.
-                    let member = Member { workspace: self.workspace, user: member, role: MemberRole::Member };
-                    get_session_context(&self.services.store, member, self.session, arguments).await
+                    get_session_context(&self.services, member, self.session, arguments).await
+                } else if let Some(link_id) = server.strip_prefix(connection_tools::SERVER_PREFIX) {
+                    let call = connection_tools::Call {
+                        id,
+                        member,
+                        session: self.session,
+                        link_id,
+                        tool,
+                        arguments,
+                    };
+                    connection_tools::call(&self.services, call, &self.withdrawn).await
                 } else {
                     self.services.mcp_servers.call(&server, &tool, arguments, &self.withdrawn).await
                 };
-                self.finish(Observation::CallFinished(result), Some(under_way));
+                self.finish(Observation::CallFinished(result));
             }
         }
     }
 
-    fn finish(&self, observation: Observation, until_committed: Option<session::CallUnderWay>) {
+    fn finish(&self, observation: Observation) {
         let event = Event::Finished { work: self.id, observation };
-        let _ = self.report_to.send_message(session::Msg::FromRun(event, until_committed));
+        let _ = self.report_to.send_message(session::Msg::FromRun(event));
     }
 
     async fn judge(&self, judgement: Judgement) -> Observation {
@@ -108,7 +117,7 @@ impl Run {
             while let Some(text) = arriving.recv().await {
                 let _ = self
                     .report_to
-                    .send_message(session::Msg::FromRun(Event::Streamed { work: self.id, text }, None));
+                    .send_message(session::Msg::FromRun(Event::Streamed { work: self.id, text }));
             }
         };
         match tokio::join!(self.services.model.generate(request, tokens), forward).0 {

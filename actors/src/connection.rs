@@ -1,5 +1,6 @@
 //! One Channel's link to a Session. It gives its client every Message once and in order, and keeps
-//! what the client sent, in order, until the Session has dealt with it, across restarts of either actor.
+//! what the client sent, in order, until the Session has dealt with it, across restarts of either actor and
+//! moves of the Session.
 
 use std::{
     sync::{Arc, Mutex},
@@ -8,32 +9,48 @@ use std::{
 
 use jarvis_protocol::*;
 use ractor::{Actor, ActorProcessingErr, ActorRef};
+use serde::{Deserialize, Serialize};
 use tokio::sync::{Semaphore, mpsc, oneshot};
 
 use crate::{
     inbox::Inbox,
+    lock,
+    seat::{RouteNumber, Seat},
     services::Services,
-    session,
-    sessions::{Loaded, lock},
+    session::{Epoch, Sent},
 };
 
 /// Events that a client may leave unread. Past this it is cut off, and can resume from its cursor.
 pub(crate) const UNREAD_EVENTS: usize = 4096;
 const HISTORY_PAGE: usize = 256;
 const SLOW_READER: Duration = Duration::from_secs(30);
+const RECORDING_ALLOWANCE: Duration = Duration::from_secs(1);
 
 pub(crate) enum Msg {
-    Synced(Box<Snapshot>),
-    Deliver(Arc<ServerEvent>),
-    /// `Progress` has news from the client.
+    News(News),
+    /// The way to the Session has changed, and anything on the old one may be lost.
+    Rerouted,
+    /// `Progress` has more from the client.
     Forward,
-    Close,
+    /// From this node and not from the Session, so it has no place in the Session's order.
+    Aside(Box<ServerEvent>),
+    Close(Refusal),
 }
 
 impl ractor::Message for Msg {}
 
+/// What a Session says to its Connections.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) enum News {
+    Synced(Arc<Snapshot>),
+    Event(Arc<ServerEvent>),
+    /// The client's event of this number, which was no input, has had its effect.
+    Dealt(u64),
+}
+
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Snapshot {
-    pub run: session::Run,
+    pub epoch: Epoch,
     pub session: Session,
     pub questions: Vec<(UserId, Message)>,
 }
@@ -43,7 +60,7 @@ pub(crate) struct Line {
     pub record: Arc<Connection>,
     pub member: Member,
     pub services: Arc<Services>,
-    pub session: Loaded,
+    pub seat: Arc<Seat>,
     pub to_client: mpsc::Sender<Envelope<ServerEvent>>,
     pub progress: Mutex<Progress>,
 }
@@ -51,23 +68,24 @@ pub(crate) struct Line {
 pub(crate) struct Progress {
     /// The last Message delivered. `None` until the Welcome of a client that gave no cursor.
     cursor: Option<Seq>,
-    /// Told when the Welcome has been sent.
-    welcome: Option<oneshot::Sender<()>>,
+    /// Told when the Welcome has been sent, or why it will not be.
+    welcome: Option<oneshot::Sender<Result<(), Refusal>>>,
     /// The Session's status as the client last heard it.
     status: Option<SessionStatus>,
     inbox: Inbox,
 }
 
 impl Progress {
-    pub fn new(cursor: Option<Seq>, welcome: oneshot::Sender<()>) -> Self {
+    pub fn new(cursor: Option<Seq>, welcome: oneshot::Sender<Result<(), Refusal>>) -> Self {
         Self { cursor, welcome: Some(welcome), status: None, inbox: Inbox::default() }
     }
 }
 
 pub(crate) struct State {
     line: Arc<Line>,
-    /// `None` until the first `Snapshot`.
-    session_run: Option<session::Run>,
+    route: RouteNumber,
+    /// `None` until the first `Snapshot` by this route.
+    epoch: Option<Epoch>,
 }
 
 pub(crate) struct ConnectionActor;
@@ -78,9 +96,7 @@ impl Actor for ConnectionActor {
     type Arguments = Arc<Line>;
 
     async fn pre_start(&self, _: ActorRef<Msg>, line: Arc<Line>) -> Result<State, ActorProcessingErr> {
-        lock(&line.progress).inbox.mark_unsent();
-        line.session.address.send(session::Msg::Sync(line.record.id));
-        Ok(State { line, session_run: None })
+        Ok(State::unsynced(line))
     }
 
     async fn handle(
@@ -90,14 +106,30 @@ impl Actor for ConnectionActor {
         state: &mut State,
     ) -> Result<(), ActorProcessingErr> {
         let is_open = match message {
-            Msg::Synced(snapshot) if state.session_run == Some(snapshot.run) => true,
-            Msg::Synced(snapshot) => state.catch_up(*snapshot).await?,
+            Msg::News(News::Synced(snapshot)) if state.epoch == Some(snapshot.epoch) => true,
+            Msg::News(News::Synced(snapshot)) => state.catch_up(Arc::unwrap_or_clone(snapshot)).await?,
             // Whatever comes before the Snapshot is made up for after it.
-            Msg::Deliver(event) => {
-                state.session_run.is_none() || state.line.deliver(Arc::unwrap_or_clone(event))
+            Msg::News(News::Event(event)) => {
+                state.epoch.is_none() || state.line.deliver(Arc::unwrap_or_clone(event))
+            }
+            Msg::News(News::Dealt(number)) => {
+                lock(&state.line.progress).inbox.dealt(number);
+                true
+            }
+            Msg::Rerouted => {
+                *state = State::unsynced(state.line.clone());
+                true
             }
             Msg::Forward => true,
-            Msg::Close => false,
+            Msg::Aside(event) => state.line.deliver(*event),
+            Msg::Close(cause) => {
+                let welcome = lock(&state.line.progress).welcome.take();
+                match welcome {
+                    Some(welcome) => _ = welcome.send(Err(cause)),
+                    None => _ = state.line.deliver(ServerEvent::Error(cause)),
+                }
+                false
+            }
         };
         let has_more_to_come = state.forward();
         if !(is_open && has_more_to_come) {
@@ -108,23 +140,36 @@ impl Actor for ConnectionActor {
 
     async fn post_stop(&self, _: ActorRef<Msg>, state: &mut State) -> Result<(), ActorProcessingErr> {
         let Line { services, member, record, .. } = &*state.line;
-        if let Err(error) =
-            services.store.connection_closed(member.workspace, record.id, Timestamp::now()).await
-        {
-            tracing::warn!("Connection {} could not be recorded as closed: {error}", record.id);
-        }
+        let (services, workspace, id, now) =
+            (services.clone(), member.workspace, record.id, Timestamp::now());
+        let recording = tokio::spawn(async move {
+            if let Err(error) =
+                services.patiently(|| services.store.connection_closed(workspace, id, now)).await
+            {
+                tracing::warn!("Connection {id} could not be recorded as closed: {error}");
+            }
+        });
+        // It goes on by itself if the database is away.
+        let _ = tokio::time::timeout(RECORDING_ALLOWANCE, recording).await;
         Ok(())
     }
 }
 
 impl State {
+    fn unsynced(line: Arc<Line>) -> Self {
+        lock(&line.progress).inbox.mark_unsent();
+        Self { route: line.seat.sync(line.record.id), epoch: None, line }
+    }
+
     /// Passes on what is new. Returns false once the client has hung up and nothing of its is held back.
     fn forward(&self) -> bool {
-        let Some(run) = self.session_run else { return true };
+        let Connection { id: connection, user, connector_type, .. } = &*self.line.record;
         let inbox = &mut lock(&self.line.progress).inbox;
-        for (event, place) in inbox.take_unsent(run) {
-            let connection = self.line.record.clone();
-            self.line.session.address.send(session::Msg::FromConnection { connection, run, event, place });
+        let Some(epoch) = self.epoch else { return !(inbox.has_hung_up && inbox.is_empty()) };
+        for (number, event) in inbox.take_unsent(epoch) {
+            let connector_type = connector_type.clone();
+            let sent = Sent { connection: *connection, user: *user, connector_type, epoch, number, event };
+            self.line.seat.forward(self.route, sent);
         }
         !inbox.has_hung_up
     }
@@ -132,7 +177,7 @@ impl State {
     /// Sends the Messages up to the Snapshot from the database. Returns whether the client kept up.
     async fn catch_up(
         &mut self,
-        Snapshot { run, session, questions }: Snapshot,
+        Snapshot { epoch, session, questions }: Snapshot,
     ) -> Result<bool, ActorProcessingErr> {
         let line = &self.line;
         let (last, status) = (session.last_seq, session.status);
@@ -148,14 +193,13 @@ impl State {
                 session,
                 question: question.map(|(_, question)| Box::new(question)),
             });
-            let _ = welcome.send(());
+            let _ = welcome.send(Ok(()));
         }
         while cursor < last {
-            let page = line
-                .services
-                .store
-                .messages(line.member, line.record.session, cursor, HISTORY_PAGE as u64)
-                .await?;
+            let page = || {
+                line.services.store.messages(line.member, line.record.session, cursor, HISTORY_PAGE as u64)
+            };
+            let page = line.services.patiently(page).await?;
             cursor = page.last().map_or(last, |message| message.seq);
             // Leaves half of the room for the live events that are queuing meanwhile.
             let room =
@@ -171,7 +215,7 @@ impl State {
         if lock(&line.progress).status != Some(status) {
             line.deliver(ServerEvent::StatusChanged { status });
         }
-        self.session_run = Some(run);
+        self.epoch = Some(epoch);
         Ok(true)
     }
 }
@@ -199,7 +243,8 @@ impl Line {
 
 impl Drop for Line {
     fn drop(&mut self) {
-        self.session.attached.lock().remove(&self.record.id);
+        self.services.connection_tools.withdraw(self.record.id);
+        self.seat.detach(self.record.id);
     }
 }
 
@@ -225,11 +270,15 @@ pub(crate) async fn admit(
             event => event.validate().map(|()| event),
         };
         address.send(match checked {
+            Ok(ClientEvent::ToolResult { call, result }) => {
+                line.services.connection_tools.answer(line.record.id, call, result);
+                continue;
+            }
             Ok(event) => {
                 lock(&line.progress).inbox.push(event, place);
                 Msg::Forward
             }
-            Err(refusal) => Msg::Deliver(Arc::new(ServerEvent::Error(refusal))),
+            Err(refusal) => Msg::Aside(Box::new(ServerEvent::Error(refusal))),
         });
     }
     if let Some(line) = line.upgrade() {

@@ -14,22 +14,29 @@ use jarvis_protocol::*;
 use jarvis_providers::LanguageModel;
 use jarvis_store::Store;
 use jarvis_supervisor::{Address, Child, Restart, Supervisor};
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{mpsc, oneshot, watch};
 
 use crate::{
     McpSettings,
+    cluster::{ALONE, Membership, Roster},
     connection::{self, ConnectionActor, Line, Progress, UNREAD_EVENTS},
+    connection_tools::ConnectionTools,
     embeddings::Embeddings,
     mcp_server::McpServers,
-    services::{Services, refusal},
+    seat::Route,
+    services::{Services, refusal, unavailable},
+    session::CALLS_ALLOWANCE,
     sessions::Sessions,
 };
 
 const WELCOME_DEADLINE: Duration = Duration::from_secs(30);
-/// How long a shutdown waits for Tool Calls under way, whose outcome would otherwise be unknown.
-const CALLS_ALLOWANCE: Duration = Duration::from_secs(10);
+/// For releasing the Sessions, after their Tool Calls have had their time.
+const RELEASE_ALLOWANCE: Duration = Duration::from_secs(3);
+const HAND_OVER_AGAIN: Duration = Duration::from_millis(20);
 
 pub struct CoreParts {
+    /// Its name in a cluster, which it enters with `open_link`. With none, it is the only Core.
+    pub node: Option<String>,
     pub store: Store,
     pub model: Arc<dyn LanguageModel>,
     pub embedder: Arc<dyn Embedder>,
@@ -40,31 +47,48 @@ pub struct CoreParts {
 
 #[derive(Clone)]
 pub struct Core {
-    services: Arc<Services>,
-    sessions: Sessions,
+    pub(crate) services: Arc<Services>,
+    pub(crate) sessions: Sessions,
+    pub(crate) membership: Arc<Membership>,
     connections: Supervisor,
     mcp_servers: Supervisor,
 }
 
 impl Core {
-    /// Also takes up every turn that an earlier run left unfinished.
+    /// The only Core also takes up every turn that an earlier run left unfinished.
     pub async fn start(parts: CoreParts) -> anyhow::Result<Self> {
-        let CoreParts { store, model, embedder, mcp_servers, mcp_settings, settings } = parts;
-        store.close_connections(Timestamp::now()).await?;
-        let unsettled = store.unsettled_sessions().await?;
+        let CoreParts { node, store, model, embedder, mcp_servers, mcp_settings, settings } = parts;
+        if node.is_none() {
+            if let Some(live) = store.nodes().await?.iter().find(|node| node.is_live()) {
+                anyhow::bail!(
+                    "a cluster is using this database, as node `{}`; name its file with --cluster",
+                    live.name
+                );
+            }
+            store.forget_earlier_run(ALONE).await?;
+        }
+        let roster = watch::Sender::new(Roster::new(node.clone()));
+        let node = node.unwrap_or_else(|| ALONE.to_owned());
         let (mcp_servers, mcp_children) = McpServers::new(mcp_servers, mcp_settings);
-        let embeddings = Embeddings::new(embedder);
-        let services =
-            Arc::new(Services { store, model, embeddings, mcp_servers, settings, calls: Default::default() });
+        let services = Arc::new(Services {
+            store: store.on_node(&node),
+            node,
+            roster,
+            model,
+            embeddings: Embeddings::new(embedder),
+            mcp_servers,
+            connection_tools: ConnectionTools::new(mcp_settings.call_deadline()),
+            settings,
+            stopped: Default::default(),
+        });
         let core = Self {
             sessions: Sessions::new(services.clone(), Supervisor::start("Sessions", Vec::new()).await?),
             connections: Supervisor::start("Connections", Vec::new()).await?,
             mcp_servers: Supervisor::start("McpServers", mcp_children).await?,
+            membership: Arc::default(),
             services,
         };
-        for session in &unsettled {
-            core.sessions.load(session, None);
-        }
+        core.sessions.adopt_unattended().await?;
         Ok(core)
     }
 
@@ -85,6 +109,9 @@ impl Core {
 
     async fn connect(self, member: Member, hello: Hello) -> Result<Link, Refusal> {
         hello.validate()?;
+        if !self.services.roster.borrow().is_serving() {
+            return Err(unavailable("this node is starting or stopping; dial another, or try again shortly"));
+        }
         let (store, now) = (&self.services.store, Timestamp::now());
         let today = self.services.settings_for(member.user).await.map_err(refusal)?.local(now).date();
         let session = store.join_session(member, hello.join, today).await.map_err(refusal)?;
@@ -106,8 +133,13 @@ impl Core {
         let (welcome, welcomed) = oneshot::channel();
         let address = Address::default();
         let name = format!("Connection {}", record.id);
+        if !record.tools.is_empty() {
+            self.services.connection_tools.register(record.id, address.clone());
+        }
         let line = Arc::new(Line {
-            session: self.sessions.load(&session, Some((record.id, address.clone()))),
+            seat: self
+                .sessions
+                .seat(session.workspace, session.id, |seat| seat.attach(record.id, address.clone())),
             record,
             member,
             services: self.services.clone(),
@@ -118,25 +150,20 @@ impl Core {
         self.connections
             .add(Child::new(name, Restart::OnFailure, &address, move || (ConnectionActor, line.clone())));
         match tokio::time::timeout(WELCOME_DEADLINE, welcomed).await {
-            Ok(Ok(())) => Ok(Link { to_core, from_core }),
-            _ => Err(Refusal::new(
-                ErrorCode::Unavailable,
-                "the Session could not be loaded; the Core's log has the cause",
-            )),
+            Ok(Ok(welcomed)) => welcomed.map(|()| Link { to_core, from_core }),
+            _ => Err(unavailable("the Session could not be loaded; the Core's log has the cause")),
         }
     }
 
     /// Ends a Session's actor as a crash would. It restarts from the database.
     pub fn restart_session(&self, session: SessionId) {
-        if let Some(loaded) = self.sessions.find(session) {
-            loaded.address.kill();
+        if let Some(Route::Here(writer, _)) = self.sessions.find(session).map(|seat| seat.route()) {
+            writer.kill();
         }
     }
 
     pub fn restart_connection(&self, session: SessionId, connection: ConnectionId) {
-        if let Some(address) =
-            self.sessions.find(session).and_then(|loaded| loaded.attached.lock().get(&connection).cloned())
-        {
+        if let Some(address) = self.sessions.connection(session, connection) {
             address.kill();
         }
     }
@@ -145,11 +172,25 @@ impl Core {
         self.services.mcp_servers.kill(name);
     }
 
+    /// Releases every Session, for the other nodes to take, and takes no more. Connections go on working.
+    pub async fn hand_over(&self) {
+        if self.services.roster.send_if_modified(Roster::begin_stopping) {
+            let releasing = async {
+                self.announce_leaving().await;
+                while self.sessions.hand_over() > 0 {
+                    tokio::time::sleep(HAND_OVER_AGAIN).await;
+                }
+            };
+            let _ = tokio::time::timeout(CALLS_ALLOWANCE + RELEASE_ALLOWANCE, releasing).await;
+        }
+    }
+
     pub async fn stop(&self) {
-        self.services.calls.close();
-        let _ = tokio::time::timeout(CALLS_ALLOWANCE, self.services.calls.wait()).await;
+        self.hand_over().await;
+        self.services.stopped.cancel();
         self.connections.stop().await;
         self.sessions.stop().await;
+        self.close_link().await;
         self.mcp_servers.stop().await;
     }
 }

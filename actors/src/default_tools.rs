@@ -2,17 +2,24 @@
 
 use jarvis_orchestrator::{ContextRequest, Line, SessionContext};
 use jarvis_protocol::*;
-use jarvis_store::Store;
+use jarvis_store::{Store, StoreError};
 use jiff::SignedDuration;
 use serde_json::{Value, json};
 
+use crate::{connection_tools::offers, services::Services};
+
 pub(crate) async fn get_session_context(
-    store: &Store,
+    services: &Services,
     member: Member,
     session: SessionId,
     arguments: Value,
 ) -> ToolResult {
-    match read(store, member, session, arguments).await {
+    let reading = async {
+        let request: ContextRequest = serde_json::from_value(arguments)?;
+        let since = Timestamp::now().checked_sub(SignedDuration::from_mins(request.overheard_minutes))?;
+        anyhow::Ok(services.patiently(|| read(&services.store, member, session, &request, since)).await?)
+    };
+    match reading.await {
         Ok(context) => ToolResult::Succeeded { output: json!(context) },
         Err(error) => ToolResult::Failed { error: error.to_string() },
     }
@@ -22,16 +29,26 @@ async fn read(
     store: &Store,
     member: Member,
     session: SessionId,
-    arguments: Value,
-) -> anyhow::Result<SessionContext> {
-    let request: ContextRequest = serde_json::from_value(arguments)?;
-    let since = Timestamp::now().checked_sub(SignedDuration::from_mins(request.overheard_minutes))?;
+    request: &ContextRequest,
+    since: Timestamp,
+) -> Result<SessionContext, StoreError> {
     let tools: Vec<&str> = request.call_tools.iter().map(String::as_str).collect();
+    let (exchange, overheard, calls, offers) = tokio::try_join!(
+        if_wanted(request.exchange_lines > 0, store.recent_exchange(member, session, request.exchange_lines)),
+        if_wanted(
+            request.overheard_lines > 0,
+            store.overheard(member, session, since, request.overheard_lines)
+        ),
+        if_wanted(request.calls > 0, store.recent_calls(member, &tools, request.calls)),
+        if_wanted(request.offers, offers(store, member, session)),
+    )?;
     let lines = |messages: Vec<Message>| messages.iter().map(Line::from).collect();
-    Ok(SessionContext {
-        exchange: lines(store.recent_exchange(member, session, request.exchange_lines).await?),
-        overheard: lines(store.overheard(member, session, since, request.overheard_lines).await?),
-        calls: store.recent_calls(member, &tools, request.calls).await?,
-        offers: Vec::new(),
-    })
+    Ok(SessionContext { exchange: lines(exchange), overheard: lines(overheard), calls, offers })
+}
+
+async fn if_wanted<T>(
+    is_wanted: bool,
+    query: impl Future<Output = Result<Vec<T>, StoreError>>,
+) -> Result<Vec<T>, StoreError> {
+    if is_wanted { query.await } else { Ok(Vec::new()) }
 }

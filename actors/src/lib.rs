@@ -4,19 +4,29 @@
 //! Sessions ──── Session ── Agent run…
 //! Connections ─ Connection…
 //! McpServers ── McpServer…
+//! Cluster ───── Link, Door, Devices, Lease, Placement
 //! ```
 
 mod agent_run;
+mod cluster;
 mod connection;
+mod connection_tools;
 mod core;
 mod default_tools;
 mod embeddings;
 mod inbox;
 mod mcp_server;
+mod seat;
 mod services;
 mod session;
 mod sessions;
 
+pub use cluster::{LinkParts, load_authority};
 pub use mcp_server::McpSettings;
 
 pub use crate::core::{Core, CoreParts};
+
+/// Nothing here is left half-changed by a panic.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

@@ -30,6 +30,10 @@ impl McpSettings {
     pub fn start_deadline(self) -> Duration {
         Duration::from_secs(self.start_seconds.into())
     }
+
+    pub(crate) fn call_deadline(self) -> Duration {
+        Duration::from_secs(self.call_seconds.into())
+    }
 }
 
 enum Msg {
@@ -193,8 +197,7 @@ impl McpServers {
                 "the MCP server `{server}` has no tool {tool}; check its credentials and toolsets"
             ));
         }
-        let result =
-            client.call(tool, arguments, Duration::from_secs(self.settings.call_seconds.into())).await;
+        let result = client.call(tool, arguments, self.settings.call_deadline()).await;
         // At once, so that the caller's next call waits for the restart.
         if matches!(result, ToolResult::Unknown { .. }) && withdraw_tools(availability) {
             address.send(Msg::Unresponsive);

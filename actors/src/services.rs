@@ -1,24 +1,34 @@
 //! What every actor of one Core shares.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use jarvis_orchestrator::Settings;
 use jarvis_protocol::{ErrorCode, Refusal, UserId};
 use jarvis_providers::LanguageModel;
 use jarvis_store::{Store, StoreError};
 use jiff::tz::TimeZone;
-use tokio_util::task::TaskTracker;
+use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
 
-use crate::{embeddings::Embeddings, mcp_server::McpServers};
+use crate::{
+    cluster::Roster, connection_tools::ConnectionTools, embeddings::Embeddings, mcp_server::McpServers,
+};
+
+/// Failures of one query, with the database there, after which the fault is taken to be the query's.
+const TRIES: u32 = 5;
+const RETRY: Duration = Duration::from_millis(200);
 
 pub(crate) struct Services {
+    /// This node's name.
+    pub node: String,
+    pub roster: watch::Sender<Roster>,
     pub store: Store,
     pub model: Arc<dyn LanguageModel>,
     pub embeddings: Embeddings,
     pub mcp_servers: McpServers,
+    pub connection_tools: ConnectionTools,
     pub settings: Settings,
-    /// Tool Calls under way, which a shutdown gives time to finish.
-    pub calls: TaskTracker,
+    pub stopped: CancellationToken,
 }
 
 impl Services {
@@ -31,6 +41,29 @@ impl Services {
             ..self.settings.clone()
         })
     }
+
+    /// Waits out the database's absence, and asks again. The query must be safe to repeat.
+    pub async fn patiently<T, F>(&self, query: impl Fn() -> F) -> Result<T, StoreError>
+    where
+        F: Future<Output = Result<T, StoreError>>,
+    {
+        let mut tries = 1;
+        loop {
+            match query().await {
+                Err(StoreError::Database(_)) if tries < TRIES && !self.stopped.is_cancelled() => tries += 1,
+                outcome => return outcome,
+            }
+            tokio::time::sleep(RETRY).await;
+            while !self.store.is_reachable().await && !self.stopped.is_cancelled() {
+                tries = 1;
+                tokio::time::sleep(RETRY).await;
+            }
+        }
+    }
+}
+
+pub(crate) fn unavailable(cause: impl Into<String>) -> Refusal {
+    Refusal::new(ErrorCode::Unavailable, cause)
 }
 
 pub(crate) fn refusal(error: StoreError) -> Refusal {
@@ -40,7 +73,7 @@ pub(crate) fn refusal(error: StoreError) -> Refusal {
         }
         error => {
             tracing::warn!("the database failed: {error}");
-            Refusal::new(ErrorCode::Unavailable, "the database is not available; try again shortly")
+            unavailable("the database is not available; try again shortly")
         }
     }
 }

@@ -1,116 +1,223 @@
-//! Which Sessions are in memory, and the Connections attached to each. This outlives their restarts.
+//! The Sessions that this node has to do with, and keeping each one's Seat pointed at its writer.
 
 use std::{
-    collections::HashMap,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    collections::{HashMap, HashSet},
+    sync::{Arc, Mutex},
+    time::Duration,
 };
 
-use jarvis_protocol::{ConnectionId, Session, SessionId};
+use jarvis_cluster::Peer;
+use jarvis_protocol::{ConnectionId, SessionId, WorkspaceId};
+use jarvis_store::StoreError;
 use jarvis_supervisor::{Address, Child, Restart, Supervisor};
+use tokio::time::sleep;
+use tokio_util::sync::CancellationToken;
 
-use crate::{connection, services::Services, session};
+use crate::{
+    cluster::{Host, Standing},
+    lock,
+    seat::{Route, Seat},
+    services::{Services, refusal, unavailable},
+    session::{self, Tenure},
+};
+
+/// Between attempts to find a writer, while the nodes disagree about where it belongs.
+const RETRY: Duration = Duration::from_millis(50);
+const LONGEST_WAIT: Duration = Duration::from_millis(500);
 
 #[derive(Clone)]
 pub(crate) struct Sessions {
     services: Arc<Services>,
     supervisor: Supervisor,
-    loaded: Arc<Mutex<HashMap<SessionId, Loaded>>>,
+    seats: Arc<Mutex<HashMap<SessionId, Arc<Seat>>>>,
 }
 
-#[derive(Clone, Default)]
-pub(crate) struct Loaded {
-    pub address: Address<session::Msg>,
-    pub attached: Attached,
-}
-
-#[derive(Clone, Default)]
-pub(crate) struct Attached(Arc<Mutex<HashMap<ConnectionId, Address<connection::Msg>>>>);
-
-/// Nothing here is left half-changed by a panic.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-impl Attached {
-    pub fn lock(&self) -> MutexGuard<'_, HashMap<ConnectionId, Address<connection::Msg>>> {
-        lock(&self.0)
-    }
+enum Whereabouts {
+    Here,
+    There(String, Peer),
+    BeyondReach(String),
+    Unsettled,
 }
 
 impl Sessions {
     pub fn new(services: Arc<Services>, supervisor: Supervisor) -> Self {
-        Self { services, supervisor, loaded: Arc::default() }
+        Self { services, supervisor, seats: Arc::default() }
     }
 
-    /// Brings the Session into memory if need be, and attaches a Connection in the same breath.
-    pub fn load(
-        &self,
-        session: &Session,
-        attach: Option<(ConnectionId, Address<connection::Msg>)>,
-    ) -> Loaded {
-        let mut all = lock(&self.loaded);
-        let loaded = all.entry(session.id).or_insert_with(|| {
-            let loaded = Loaded::default();
-            let arguments = session::Arguments {
-                workspace: session.workspace,
-                id: session.id,
-                services: self.services.clone(),
-                sessions: self.clone(),
-                attached: loaded.attached.clone(),
-                _presence: Arc::new(Presence {
-                    id: session.id,
-                    attached: loaded.attached.clone(),
-                    all: self.loaded.clone(),
-                }),
-            };
-            let make = move || (session::SessionActor, arguments.clone());
-            self.supervisor.add(Child::new(
-                format!("Session {}", session.id),
-                Restart::OnFailure,
-                &loaded.address,
-                make,
-            ));
-            loaded
-        });
-        loaded.attached.lock().extend(attach);
-        loaded.clone()
-    }
-
-    /// Lets a Session leave memory, unless a Connection is attached.
-    pub fn release(&self, id: SessionId) -> bool {
-        let mut all = lock(&self.loaded);
-        let is_free = all.get(&id).is_none_or(|loaded| loaded.attached.lock().is_empty());
-        if is_free {
-            all.remove(&id);
+    /// `occupy` runs before the Seat can be given up as unwanted.
+    pub fn seat(&self, workspace: WorkspaceId, id: SessionId, occupy: impl FnOnce(&Seat)) -> Arc<Seat> {
+        let mut seats = lock(&self.seats);
+        let is_new = !seats.contains_key(&id);
+        let seat = seats.entry(id).or_insert_with(|| Arc::new(Seat::new(workspace, id))).clone();
+        occupy(&seat);
+        if is_new {
+            tokio::spawn(
+                self.services.stopped.clone().run_until_cancelled_owned(self.clone().keep(seat.clone())),
+            );
         }
-        is_free
+        seat
     }
 
-    pub fn find(&self, id: SessionId) -> Option<Loaded> {
-        lock(&self.loaded).get(&id).cloned()
+    pub fn find(&self, id: SessionId) -> Option<Arc<Seat>> {
+        lock(&self.seats).get(&id).cloned()
+    }
+
+    pub fn all(&self) -> Vec<Arc<Seat>> {
+        lock(&self.seats).values().cloned().collect()
+    }
+
+    pub fn connection(
+        &self,
+        session: SessionId,
+        id: ConnectionId,
+    ) -> Option<Address<crate::connection::Msg>> {
+        self.find(session)?.connection(id)
+    }
+
+    /// Takes up the unfinished turns that no live node has, and that fall to this one.
+    pub async fn adopt_unattended(&self) -> Result<(), StoreError> {
+        for session in self.services.store.unattended_sessions().await? {
+            if matches!(self.services.roster.borrow().host_for(session.id), Some(Host::Here)) {
+                self.seat(session.workspace, session.id, |_| {});
+            }
+        }
+        Ok(())
+    }
+
+    /// Stops the writers whose Sessions were taken. One that had nothing to append would never find out.
+    pub async fn drop_taken(&self) -> Result<(), StoreError> {
+        let mut writers = self.writers();
+        writers.retain(|(_, _, tenure)| tenure.has_claimed());
+        if !writers.is_empty() {
+            let owned = self.services.store.sessions_owned_by(&self.services.node).await?;
+            let owned: HashSet<SessionId> = owned.into_iter().collect();
+            for (_, writer, tenure) in writers.iter().filter(|(id, ..)| !owned.contains(id)) {
+                tenure.ended.cancel();
+                writer.send(session::Msg::Tick);
+            }
+        }
+        Ok(())
+    }
+
+    /// Asks every writer here to release its Session, and says how many there still are.
+    pub fn hand_over(&self) -> usize {
+        self.writers().iter().map(|(_, writer, _)| writer.send(session::Msg::HandOver)).count()
     }
 
     pub async fn stop(&self) {
         self.supervisor.stop().await;
     }
-}
 
-/// Dropped when the supervisor lets go of a Session. Its Connections then close, so that their
-/// clients dial again and load it afresh.
-pub(crate) struct Presence {
-    id: SessionId,
-    attached: Attached,
-    all: Arc<Mutex<HashMap<SessionId, Loaded>>>,
-}
+    fn writers(&self) -> Vec<(SessionId, Address<session::Msg>, Arc<Tenure>)> {
+        let writer = |seat: Arc<Seat>| match seat.route() {
+            Route::Here(writer, tenure) => Some((seat.id, writer, tenure)),
+            _ => None,
+        };
+        self.all().into_iter().filter_map(writer).collect()
+    }
 
-impl Drop for Presence {
-    fn drop(&mut self) {
-        let mut all = lock(&self.all);
-        if all.get(&self.id).is_some_and(|loaded| Arc::ptr_eq(&loaded.attached.0, &self.attached.0)) {
-            all.remove(&self.id);
+    async fn keep(self, seat: Arc<Seat>) {
+        loop {
+            let mut roster = self.services.roster.subscribe();
+            match self.services.patiently(|| self.locate(&seat)).await {
+                Ok(Whereabouts::Here) => self.host(&seat).await,
+                Ok(Whereabouts::There(node, peer)) => self.follow(&seat, &node, peer).await,
+                Ok(Whereabouts::Unsettled) => _ = tokio::time::timeout(LONGEST_WAIT, roster.changed()).await,
+                Ok(Whereabouts::BeyondReach(node)) => {
+                    let cause =
+                        format!("this node is cut off from `{node}`, which has the Session; dial another");
+                    seat.close_connections(&unavailable(cause));
+                    seat.dismiss_guests();
+                    sleep(RETRY).await;
+                }
+                Err(error) => {
+                    seat.close_connections(&refusal(error));
+                    seat.dismiss_guests();
+                    sleep(LONGEST_WAIT).await;
+                }
+            }
+            let mut seats = lock(&self.seats);
+            if !seat.is_wanted() {
+                seats.remove(&seat.id);
+                return;
+            }
         }
-        for connection in self.attached.lock().values() {
-            connection.send(connection::Msg::Close);
+    }
+
+    /// Frees the Session first, if its owner has lost the right to it.
+    async fn locate(&self, seat: &Seat) -> Result<Whereabouts, StoreError> {
+        let Services { store, roster, node, .. } = &*self.services;
+        if let Some(owner) = store.owner_node(seat.workspace, seat.id).await? {
+            let (standing, takes_sessions) = {
+                let roster = roster.borrow();
+                (roster.standing(&owner), roster.takes_sessions())
+            };
+            let is_freed = match standing {
+                _ if owner == *node && takes_sessions => return Ok(Whereabouts::Here),
+                _ if owner == *node => store.free_from_cut_off(seat.workspace, seat.id, node).await?,
+                Standing::Linked(peer) => return Ok(Whereabouts::There(owner, peer)),
+                Standing::Lapsed => store.free_from_lapsed(seat.workspace, seat.id, &owner).await?,
+                Standing::CutOff => store.free_from_cut_off(seat.workspace, seat.id, &owner).await?,
+                Standing::BeyondReach => return Ok(Whereabouts::BeyondReach(owner)),
+                Standing::Unsure => false,
+            };
+            if !is_freed {
+                return Ok(Whereabouts::Unsettled);
+            }
         }
+        // A guest's node has chosen this one, and may see the cluster differently.
+        let was_chosen = seat.has_guests();
+        let roster = roster.borrow();
+        Ok(match roster.host_for(seat.id) {
+            _ if was_chosen && roster.takes_sessions() => Whereabouts::Here,
+            Some(Host::Here) => Whereabouts::Here,
+            Some(Host::There(node, peer)) => Whereabouts::There(node, peer),
+            None => Whereabouts::Unsettled,
+        })
+    }
+
+    /// Runs the writer on this node until it leaves, is fenced, or fails too often.
+    async fn host(&self, seat: &Arc<Seat>) {
+        let (address, tenure, let_go) =
+            (Address::default(), Arc::<Tenure>::default(), CancellationToken::new());
+        seat.set_route(Route::Here(address.clone(), tenure.clone()));
+        let arguments = session::Arguments {
+            seat: seat.clone(),
+            services: self.services.clone(),
+            tenure: tenure.clone(),
+        };
+        let held_by_supervisor = let_go.clone().drop_guard();
+        let make = move || {
+            let _held = &held_by_supervisor;
+            (session::SessionActor, arguments.clone())
+        };
+        self.supervisor.add(Child::new(format!("Session {}", seat.id), Restart::OnFailure, &address, make));
+        let_go.cancelled().await;
+        seat.set_route(Route::Unknown);
+        seat.dismiss_guests();
+        if !tenure.ended.is_cancelled() {
+            seat.close_connections(&unavailable(
+                "the Session could not be loaded; the Core's log has the cause",
+            ));
+            sleep(LONGEST_WAIT).await;
+        }
+    }
+
+    /// Uses the writer on another node for as long as it is there and wanted.
+    async fn follow(&self, seat: &Seat, node: &str, peer: Peer) {
+        let mut roster = self.services.roster.subscribe();
+        seat.set_route(Route::There(peer.clone()));
+        seat.dismiss_guests();
+        while seat.has_connections()
+            && matches!(seat.route(), Route::There(_))
+            && matches!(roster.borrow_and_update().standing(node), Standing::Linked(link) if link.is(&peer))
+        {
+            tokio::select! {
+                () = seat.changed.notified() => {}
+                _ = roster.changed() => {}
+            }
+        }
+        seat.set_route(Route::Unknown);
+        sleep(RETRY).await;
     }
 }

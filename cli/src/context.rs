@@ -1,8 +1,13 @@
-//! What every command starts from: the home folder and the output format.
+//! What every command starts from: the home folder, the output format, and the cluster if there is one.
 
-use std::{fs::DirBuilder, os::unix::fs::DirBuilderExt, path::PathBuf};
+use std::{
+    fs::DirBuilder,
+    os::unix::fs::DirBuilderExt,
+    path::{Path, PathBuf},
+};
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, bail};
+use jarvis_cluster::ClusterFile;
 use jarvis_store::Store;
 
 use crate::settings::Settings;
@@ -11,13 +16,22 @@ use crate::settings::Settings;
 pub struct Context {
     pub home: PathBuf,
     pub json: bool,
+    pub cluster: Option<ClusterFile>,
 }
 
 impl Context {
-    pub fn locate(json: bool) -> Result<Self> {
+    pub fn locate(json: bool, cluster: Option<&Path>) -> Result<Self> {
         let chosen = std::env::var_os("JARVIS_HOME").filter(|home| !home.is_empty()).map(PathBuf::from);
         let home = chosen.or_else(|| Some(dirs::data_dir()?.join("jarvis")));
-        Self::at(home.context("this user has no data folder; set JARVIS_HOME")?, json)
+        let mut cluster = cluster.map(ClusterFile::load).transpose()?;
+        if let Some(cluster) = &mut cluster {
+            let url = std::env::var("JARVIS_DATABASE_URL").ok().filter(|url| !url.is_empty());
+            cluster.database = url.or(cluster.database.take());
+        }
+        Ok(Self {
+            cluster,
+            ..Self::at(home.context("this user has no data folder; set JARVIS_HOME")?, json)?
+        })
     }
 
     pub fn at(home: PathBuf, json: bool) -> Result<Self> {
@@ -26,7 +40,7 @@ impl Context {
         made.with_context(|| {
             format!("cannot create {}; set JARVIS_HOME to a folder that you can write to", home.display())
         })?;
-        Ok(Self { home: std::path::absolute(home)?, json })
+        Ok(Self { home: std::path::absolute(home)?, json, cluster: None })
     }
 
     pub fn settings(&self) -> Result<Settings> {
@@ -34,8 +48,12 @@ impl Context {
     }
 
     pub async fn open_store(&self, settings: &Settings) -> Result<Store> {
-        Ok(match &settings.database.url {
+        let of_cluster = self.cluster.as_ref().and_then(|cluster| cluster.database.as_ref());
+        Ok(match of_cluster.or(settings.database.url.as_ref()) {
             Some(url) => Store::open_postgres(url).await?,
+            None if self.cluster.is_some() => bail!(
+                "a cluster needs PostgreSQL; put `database = \"postgres://…\"` at the top of its file, or set JARVIS_DATABASE_URL"
+            ),
             None => Store::open_sqlite(&self.home.join("jarvis.db")).await?,
         })
     }

@@ -1,26 +1,35 @@
-//! The way to this home's Core: the one that is running, or one started inside this process.
+//! The way to a Core: a cluster's, the one that runs in this home, or one started inside this process.
 
 use std::{
     fs,
     net::{Ipv4Addr, SocketAddr},
-    path::PathBuf,
     sync::Arc,
     time::{Duration, Instant},
 };
 
 use anyhow::{Context as _, Result, bail};
 use futures::FutureExt;
-use jarvis_actors::{Core, CoreParts};
+use jarvis_actors::Core;
 use jarvis_client::Dialer;
-use jarvis_gateway::{Gateway, GatewaySettings, local_dialer};
-use jarvis_memory::OnnxEmbedder;
+use jarvis_gateway::local_dialer;
 use jarvis_protocol::{ErrorCode, Member, Refusal};
-use jarvis_providers::Models;
-use jarvis_store::{CoreLock, Store, StoreError};
-use tokio::{net::TcpStream, sync::Mutex};
+use jarvis_store::{CoreLock, NodeRecord, Store, StoreError};
+use tokio::{net::TcpStream, sync::Mutex, time::timeout};
 
-use crate::{context::Context, lone_node::LoneNode, owner::ensure_owner, settings::Settings};
+use crate::{
+    context::Context,
+    owner::ensure_owner,
+    server::{Plan, Server},
+    settings::Settings,
+};
 
+/// A Core with no cluster leaves its addresses in its home, for other commands.
+const GATEWAY_FILE: &str = "core.address";
+const LINK_FILE: &str = "link.address";
+const NO_NODE: &str =
+    "no node of the cluster is running, or none has a gateway that can be reached from here";
+const CLOSE_ALLOWANCE: Duration = Duration::from_secs(5);
+const GATEWAY_ANSWERS_WITHIN: Duration = Duration::from_secs(2);
 /// Another process holds the lock, and may be fetching models before it listens.
 const OTHER_CORE_STARTS_WITHIN: Duration = Duration::from_secs(120);
 
@@ -36,9 +45,15 @@ struct Inner {
 }
 
 struct OwnCore {
-    core: Core,
-    gateway: Gateway,
-    _lock: CoreLock,
+    server: Server,
+    /// A cluster's nodes may share a home, and have none.
+    lock: Option<CoreLock>,
+}
+
+pub struct Serving {
+    pub core: Core,
+    pub gateway: SocketAddr,
+    pub link: Option<SocketAddr>,
 }
 
 impl Host {
@@ -49,14 +64,24 @@ impl Host {
         Ok(host)
     }
 
-    /// Runs the Core at the address in the settings. Fails if this home has one already.
-    pub async fn serve(context: &Context, settings: &Settings) -> Result<(Self, SocketAddr)> {
-        let lock = CoreLock::acquire(&context.home)?;
+    /// Runs a Core. One with no cluster fails if this home has one already.
+    pub async fn serve(context: &Context, settings: &Settings, plan: Plan) -> Result<(Self, Serving)> {
+        if plan.node.is_none() && context.cluster.is_some() {
+            bail!(
+                "this runs a Core of its own; leave out --cluster, or pair with the cluster and run `jarvis bridge`"
+            );
+        }
+        let lock = plan.node.is_none().then(|| CoreLock::acquire(&context.home)).transpose()?;
         let host = Self::open(context, settings).await?;
-        let own = host.start_core(lock, settings.gateway.listen).await?;
-        let address = own.gateway.address();
+        let own = host.start_core(lock, plan).await?;
+        let Server { core, link, .. } = &own.server;
+        let serving = Serving {
+            core: core.clone(),
+            gateway: own.server.gateway(),
+            link: link.as_ref().map(|link| link.0),
+        };
         *host.0.own.lock().await = Some(own);
-        Ok((host, address))
+        Ok((host, serving))
     }
 
     async fn open(context: &Context, settings: &Settings) -> Result<Self> {
@@ -84,30 +109,44 @@ impl Host {
 
     /// Loads the models in the background, if the Core is in this process.
     pub async fn warm_up(&self) {
-        if let Some(core) = self.0.own.lock().await.as_ref().map(|own| own.core.clone()) {
+        if let Some(core) = self.0.own.lock().await.as_ref().map(|own| own.server.core.clone()) {
             tokio::spawn(async move { core.warm_up().await });
         }
     }
 
     pub async fn stop(self) {
         if let Some(own) = self.0.own.lock().await.take() {
-            let _ = fs::remove_file(address_file(&self.0.context));
-            own.gateway.stop().await;
-            own.core.stop().await;
+            if own.lock.is_some() {
+                forget_addresses(&self.0.context);
+            }
+            own.server.stop().await;
         }
-        let _ = self.0.store.close().await;
+        // A query to a database that is away would never end.
+        let _ = timeout(CLOSE_ALLOWANCE, self.0.store.close()).await;
     }
 
     async fn find_core(&self) -> Result<Dialer> {
         let Inner { context, store, member, own, .. } = &*self.0;
+        if context.cluster.is_some() {
+            let gateway = cluster_gateway(store).await?.context(NO_NODE)?;
+            return Ok(local_dialer(gateway, store.clone(), *member));
+        }
         let mut own = own.lock().await;
         let started = Instant::now();
         loop {
             if let Some(own) = &*own {
-                return Ok(own.core.dialer(*member));
+                return Ok(own.server.core.dialer(*member));
             }
             match CoreLock::acquire(&context.home) {
-                Ok(lock) => *own = Some(self.start_core(lock, (Ipv4Addr::LOCALHOST, 0).into()).await?),
+                Ok(lock) => {
+                    let plan = Plan {
+                        node: None,
+                        gateway: (Ipv4Addr::LOCALHOST, 0).into(),
+                        link: None,
+                        advertise: None,
+                    };
+                    *own = Some(self.start_core(Some(lock), plan).await?);
+                }
                 Err(StoreError::CoreRunning(_)) => match running_core(context).await {
                     Some(address) => return Ok(local_dialer(address, store.clone(), *member)),
                     None if started.elapsed() < OTHER_CORE_STARTS_WITHIN => {
@@ -123,58 +162,64 @@ impl Host {
         }
     }
 
-    async fn start_core(&self, lock: CoreLock, listen: SocketAddr) -> Result<OwnCore> {
+    async fn start_core(&self, lock: Option<CoreLock>, plan: Plan) -> Result<OwnCore> {
         let Inner { context, settings, store, .. } = &*self.0;
-        let _ = fs::remove_file(address_file(context));
-        let (mcp_servers, ticket_server) = settings.mcp_servers(&context.home)?;
-        let models = Models::new()?;
-        let embedder =
-            Arc::new(OnnxEmbedder::load(&models.onnx_environment().await?, &models.embedding().await?)?);
-        let model = settings.language.open(&models).await?;
-        let turn_settings = jarvis_orchestrator::Settings {
-            tickets: settings.tickets.clone(),
-            ticket_server,
-            policies: settings.tools.clone(),
-            time_zone: settings.time_zone()?,
-            context_tokens: model.context_tokens(),
-        };
-        let parts = CoreParts {
-            store: store.clone(),
-            model,
-            embedder,
-            mcp_servers,
-            mcp_settings: settings.mcp,
-            settings: turn_settings,
-        };
-        let core = Core::start(parts).await?;
-        let served = core.clone();
-        let gateway_settings = GatewaySettings { listen, ..settings.gateway.clone() };
-        let gateway = match Gateway::start(
-            &gateway_settings,
-            store.clone(),
-            Arc::new(move |member| served.dialer(member)),
-            Arc::new(LoneNode),
-        )
-        .await
-        {
-            Ok(gateway) => gateway,
-            Err(error) => {
-                core.stop().await;
-                return Err(error.into());
+        if lock.is_some() {
+            forget_addresses(context);
+        }
+        let server = Server::start(context, settings, store, plan).await?;
+        if lock.is_some() {
+            let link = server.link.as_ref().map(|(_, advertised)| (LINK_FILE, advertised.clone()));
+            for (file, address) in link.into_iter().chain([(GATEWAY_FILE, server.gateway().to_string())]) {
+                fs::write(context.home.join(file), address).context("cannot write to the home folder")?;
             }
-        };
-        fs::write(address_file(context), gateway.address().to_string())
-            .context("cannot write to the home folder")?;
-        Ok(OwnCore { core, gateway, _lock: lock })
+        }
+        Ok(OwnCore { server, lock })
     }
 }
 
-fn address_file(context: &Context) -> PathBuf {
-    context.home.join("core.address")
+fn forget_addresses(context: &Context) {
+    for file in [GATEWAY_FILE, LINK_FILE] {
+        let _ = fs::remove_file(context.home.join(file));
+    }
 }
 
-/// Where the Core that holds this home's lock listens, once it does.
+/// The gateway of a live node of the cluster, or else of the Core that holds this home's lock.
 pub async fn running_core(context: &Context) -> Option<SocketAddr> {
-    let address = fs::read_to_string(address_file(context)).ok()?.parse().ok()?;
-    TcpStream::connect(address).await.ok().map(|_| address)
+    if context.cluster.is_some() {
+        let store = context.open_store(&context.settings().ok()?).await.ok()?;
+        let gateway = cluster_gateway(&store).await;
+        let _ = store.close().await;
+        return gateway.ok()?;
+    }
+    answering(&fs::read_to_string(context.home.join(GATEWAY_FILE)).ok()?).await
+}
+
+/// Where a Bridge dials the running Core, or a live node.
+pub async fn running_link(context: &Context, store: &Store) -> Result<Option<String>> {
+    if let Some(node) = live_nodes(store).await?.into_iter().next() {
+        return Ok(Some(node.link));
+    }
+    Ok(running_core(context).await.and_then(|_| fs::read_to_string(context.home.join(LINK_FILE)).ok()))
+}
+
+async fn cluster_gateway(store: &Store) -> Result<Option<SocketAddr>> {
+    for node in live_nodes(store).await? {
+        if let Some(address) = answering(&node.gateway).await {
+            return Ok(Some(address));
+        }
+    }
+    Ok(None)
+}
+
+/// Those most likely to serve come first. A node that has just frozen has the oldest renewal.
+async fn live_nodes(store: &Store) -> Result<Vec<NodeRecord>> {
+    let mut nodes = store.nodes().await?;
+    nodes.retain(NodeRecord::is_live);
+    nodes.sort_by_key(|node| (node.draining, std::cmp::Reverse((node.peers, node.renewed_at))));
+    Ok(nodes)
+}
+
+async fn answering(address: &str) -> Option<SocketAddr> {
+    timeout(GATEWAY_ANSWERS_WITHIN, TcpStream::connect(address)).await.ok()?.ok()?.peer_addr().ok()
 }

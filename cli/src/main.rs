@@ -6,15 +6,15 @@ mod context;
 mod device;
 mod host;
 mod inspector;
-mod lone_node;
 mod owner;
 mod password;
 mod printer;
+mod server;
 mod settings;
 mod terminal;
 mod voice;
 
-use std::{io::IsTerminal, process::ExitCode};
+use std::{io::IsTerminal, path::PathBuf, process::ExitCode};
 
 use clap::Parser;
 use tracing_subscriber::EnvFilter;
@@ -30,18 +30,21 @@ struct Arguments {
     /// Print JSON lines, and nothing else, on standard output
     #[arg(long, global = true)]
     json: bool,
+    /// Use this cluster's database and nodes
+    #[arg(long, global = true, value_name = "FILE", env = "JARVIS_CLUSTER")]
+    cluster: Option<PathBuf>,
     #[command(subcommand)]
     command: Command,
 }
 
 #[tokio::main]
 async fn main() -> ExitCode {
-    let Arguments { json, command } = Arguments::parse();
+    let Arguments { json, cluster, command } = Arguments::parse();
     let filter = EnvFilter::try_from_env("JARVIS_LOG").unwrap_or_else(|_| EnvFilter::new("off,jarvis=warn"));
     let log =
         tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).with_target(false);
     log.with_ansi(std::io::stderr().is_terminal()).init();
-    match async { command.run(Context::locate(json)?).await }.await {
+    match async { command.run(Context::locate(json, cluster.as_deref())?).await }.await {
         Ok(()) => ExitCode::SUCCESS,
         // The reader, such as `head`, has all that it wants.
         Err(error)

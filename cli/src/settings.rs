@@ -1,6 +1,6 @@
 //! `jarvis.toml`. Each crate defines its own table; a name that none knows is an error.
 
-use std::{collections::BTreeMap, io::ErrorKind, path::Path};
+use std::{collections::BTreeMap, io::ErrorKind, net::SocketAddr, path::Path};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use jarvis_actors::McpSettings;
@@ -15,6 +15,8 @@ use jarvis_providers::LanguageSettings;
 use jiff::tz::TimeZone;
 use serde::Deserialize;
 
+use crate::server::Plan;
+
 const TEMPLATE_BYTES: usize = 16 * 1024;
 
 #[derive(Clone, Default, Deserialize)]
@@ -27,6 +29,7 @@ pub struct Settings {
     pub gateway: GatewaySettings,
     pub hearing: HearingSettings,
     pub language: LanguageSettings,
+    pub link: LinkSettings,
     pub mcp: McpSettings,
     pub speech: SpeechSettings,
     pub tickets: TicketSettings,
@@ -38,6 +41,14 @@ pub struct Settings {
 pub struct DatabaseSettings {
     /// PostgreSQL's. With none, SQLite in the home folder.
     pub url: Option<String>,
+}
+
+/// Where a Core that has no cluster takes Bridges.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct LinkSettings {
+    pub listen: Option<SocketAddr>,
+    pub advertise: Option<String>,
 }
 
 impl Settings {
@@ -60,6 +71,9 @@ impl Settings {
         self.desktop.validate()?;
         self.hearing.validate()?;
         self.time_zone()?;
+        if let Some(address) = &self.link.advertise {
+            jarvis_cluster::check_address(address).context("`advertise` under [link]")?;
+        }
         ensure!(
             self.mcp.start_seconds > 0 && self.mcp.call_seconds > 0,
             "the times under [mcp] must be at least 1"
@@ -88,6 +102,16 @@ impl Settings {
             );
         }
         Ok(())
+    }
+
+    /// How a Core with no cluster is served.
+    pub fn plan(&self) -> Plan {
+        Plan {
+            node: None,
+            gateway: self.gateway.listen,
+            link: self.link.listen,
+            advertise: self.link.advertise.clone(),
+        }
     }
 
     pub fn time_zone(&self) -> Result<TimeZone> {

@@ -1,4 +1,4 @@
-//! People, Sessions and the journal.
+//! People, Sessions, the journal, and the nodes and devices of the cluster.
 //!
 //! Times are nanoseconds since 1970, which order alike on both databases. JSON is kept as text,
 //! because PostgreSQL's `jsonb` reorders keys and refuses `\u0000`.
@@ -11,7 +11,7 @@ pub struct Migration;
 #[async_trait::async_trait]
 impl MigrationTrait for Migration {
     async fn up(&self, manager: &SchemaManager) -> Result<(), DbErr> {
-        for table in [people(), sessions(), journal()].concat() {
+        for table in [people(), sessions(), journal(), cluster()].concat() {
             manager.create_table(table).await?;
         }
         for index in indexes() {
@@ -154,6 +154,45 @@ fn journal() -> Vec<TableCreateStatement> {
     ]
 }
 
+fn cluster() -> Vec<TableCreateStatement> {
+    let of_member = |name| {
+        in_workspace(name)
+            .col(uuid("user_id"))
+            .foreign_key(&mut belongs_to(
+                "members",
+                &[("user_id", "user_id"), ("workspace_id", "workspace_id")],
+            ))
+            .take()
+    };
+    vec![
+        table("nodes")
+            .col(text("name").primary_key())
+            // The process that holds the lease. Null once the others have given it up for dead.
+            .col(uuid_null("run"))
+            .col(big_integer("expires_at"))
+            .col(integer("protocol"))
+            .col(text("gateway"))
+            .col(text("link"))
+            .col(boolean("draining"))
+            .col(integer("peers"))
+            .take(),
+        of_member("devices")
+            .col(pk_uuid("id"))
+            .col(text("name"))
+            .col(big_integer("paired_at"))
+            // The process that linked last. A link of any other is out of date.
+            .col(big_integer_null("run"))
+            .col(big_integer_null("linked_at"))
+            .col(big_integer_null("revoked_at"))
+            .take(),
+        of_member("pairing_codes")
+            .col(text("hash").primary_key())
+            .col(big_integer("expires_at"))
+            .col(boolean("used"))
+            .take(),
+    ]
+}
+
 /// A partial index serves only a query that spells the same condition, with no bound parameter.
 fn indexes() -> Vec<IndexCreateStatement> {
     vec![
@@ -162,6 +201,11 @@ fn indexes() -> Vec<IndexCreateStatement> {
         index("sessions", "latest", &["workspace_id", "user_id", "type", "status", "updated_at"]),
         index("sessions", "one_a_day", &["workspace_id", "user_id", "open_day"]).unique().take(),
         index("sessions", "unsettled", &["id"]).and_where(Expr::cust("settled_seq < last_seq")).take(),
+        index("sessions", "by_owner", &["owner_node"]).and_where(Expr::cust("owner_node IS NOT NULL")).take(),
+        index("devices", "by_member", &["workspace_id", "user_id"]),
+        index("connections", "with_tools", &["workspace_id", "user_id"])
+            .and_where(Expr::cust("disconnected_at IS NULL AND tools <> '[]'"))
+            .take(),
         index("connections", "by_session", &["session_id", "connected_at"]),
         index("connections", "open", &["node"]).and_where(Expr::cust("disconnected_at IS NULL")).take(),
         index("messages", "by_id", &["session_id", "id"]).unique().take(),

@@ -1,47 +1,17 @@
-//! A Session has one writer: claiming it, and appending behind that fence.
+//! Appending to a Session's journal, behind the fence of its epoch.
 
 use jarvis_protocol::*;
-use sea_orm::{
-    ColumnTrait, DatabaseTransaction, EntityTrait, QueryFilter, UpdateMany,
-    sea_query::{Expr, ExprTrait},
-};
+use sea_orm::{ColumnTrait, DatabaseTransaction, EntityTrait, QueryFilter, UpdateMany, sea_query::Expr};
 
 use crate::{
-    Store,
+    Claim, Store,
     columns::{nanos, signed},
     entities::session::{self, Column},
     error::{Result, StoreError},
-    journal, messages,
-    sessions::session_from,
-    tool_calls,
+    journal, messages, tool_calls,
 };
 
-/// The right to append to a Session, until somebody claims it again.
-#[derive(Clone, Debug)]
-pub struct Claim {
-    /// The Session as it was when claimed.
-    pub session: Session,
-    /// Nothing was in progress after this entry, so a fold may start with the next.
-    pub settled_seq: Seq,
-    epoch: i64,
-}
-
 impl Store {
-    /// Makes `node` the Session's writer. Every earlier `Claim` is fenced from here on.
-    pub async fn claim(&self, workspace: WorkspaceId, session: SessionId, node: &str) -> Result<Claim> {
-        let rows = update_session(workspace, session)
-            .col_expr(Column::OwnerNode, Expr::value(node))
-            .col_expr(Column::Epoch, Expr::col(Column::Epoch).add(1))
-            .exec_with_returning(&self.writer)
-            .await?;
-        let row = rows.first().ok_or(StoreError::NotFound)?;
-        Ok(Claim {
-            session: session_from(row)?,
-            settled_seq: row.settled_seq.unsigned_abs(),
-            epoch: row.epoch,
-        })
-    }
-
     /// Commits all of `entries` or none. They must continue the Session's numbering.
     ///
     /// `settled` records that nothing is in progress after them; it may come with no entries.
@@ -62,7 +32,7 @@ impl Store {
     }
 }
 
-fn update_session(workspace: WorkspaceId, session: SessionId) -> UpdateMany<session::Entity> {
+pub(crate) fn update_session(workspace: WorkspaceId, session: SessionId) -> UpdateMany<session::Entity> {
     session::Entity::update_many()
         .filter(Column::Id.eq(session.0))
         .filter(Column::WorkspaceId.eq(workspace.0))

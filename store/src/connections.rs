@@ -14,7 +14,7 @@ use crate::{
 };
 
 impl Store {
-    /// Names the node whose Connections this handle opens and sweeps. It is `local` otherwise.
+    /// Names the node whose Connections this handle opens. It is `local` otherwise.
     pub fn on_node(self, node: &str) -> Self {
         Self { node: node.into(), ..self }
     }
@@ -56,10 +56,16 @@ impl Store {
         Ok(())
     }
 
-    /// Closes the Connections that a crash of this node left open.
-    pub async fn close_connections(&self, at: Timestamp) -> Result<()> {
-        close_open(at).filter(Column::Node.eq(text(&self.node))).exec(&self.writer).await?;
-        Ok(())
+    /// The Member's open Connections that have tools, newest first, each with its node.
+    pub async fn connections_with_tools(&self, member: Member) -> Result<Vec<(Connection, String)>> {
+        let rows = connection::Entity::find()
+            .filter(Column::WorkspaceId.eq(member.workspace.0))
+            .filter(Column::UserId.eq(member.user.0))
+            .filter(Expr::cust("disconnected_at IS NULL AND tools <> '[]'"))
+            .order_by_desc(Column::ConnectedAt)
+            .all(&self.reader)
+            .await?;
+        rows.into_iter().map(|row| Ok((connection_from(row.clone())?, row.node))).collect()
     }
 
     /// The Session's Connections, past and present, oldest first.
@@ -72,6 +78,11 @@ impl Store {
             .await?;
         rows.into_iter().map(connection_from).collect()
     }
+}
+
+/// Closes the Connections that the death of a node left open.
+pub(crate) fn close_on(node: &str) -> UpdateMany<connection::Entity> {
+    close_open(Timestamp::now()).filter(Column::Node.eq(node))
 }
 
 fn close_open(at: Timestamp) -> UpdateMany<connection::Entity> {

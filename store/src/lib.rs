@@ -6,6 +6,7 @@
 mod append;
 mod columns;
 mod connections;
+mod devices;
 mod entities;
 mod error;
 mod installation;
@@ -13,18 +14,22 @@ mod journal;
 mod lock;
 mod logins;
 mod messages;
+mod nodes;
 mod open;
+mod ownership;
 mod people;
 mod sessions;
 mod tool_calls;
 
 use std::sync::Arc;
 
-pub use append::Claim;
+pub use devices::{DeviceStanding, DeviceTicket};
 pub use error::StoreError;
 pub use installation::Account;
 pub use lock::CoreLock;
 pub use logins::Login;
+pub use nodes::{LEASE, Lease, NodeRecord};
+pub use ownership::Claim;
 pub use people::Credentials;
 use sea_orm::DatabaseConnection;
 
@@ -34,6 +39,8 @@ pub struct Store {
     /// On SQLite a single connection, so that writers queue here and not on the file's lock.
     writer: DatabaseConnection,
     reader: DatabaseConnection,
+    /// Connections of its own, so that a lease is renewed however long the queue of appends is.
+    leases: DatabaseConnection,
     /// The node that this handle records Connections for.
     node: Arc<str>,
 }

@@ -1,4 +1,4 @@
-//! Logins, each a family of refresh tokens of which only the newest works, and the signing secret.
+//! Logins, each a family of refresh tokens of which only the newest works, and stored secrets.
 
 use jarvis_protocol::{Member, Timestamp, UserId, WorkspaceId};
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, sea_query::Expr};
@@ -12,6 +12,7 @@ use crate::{
 };
 
 const SIGNING_SECRET: &str = "access_tokens";
+const AUTHORITY: &str = "authority";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Login {
@@ -79,7 +80,16 @@ impl Store {
 
     /// The secret that signs access tokens. The first caller's `fresh` one is kept for everybody.
     pub async fn signing_secret(&self, fresh: &str) -> Result<String> {
-        let stored = || secret::Entity::find_by_id(SIGNING_SECRET);
+        self.secret(SIGNING_SECRET, fresh).await
+    }
+
+    /// The certificate authority of nodes and devices, kept in the same way.
+    pub async fn authority(&self, fresh: &str) -> Result<String> {
+        self.secret(AUTHORITY, fresh).await
+    }
+
+    async fn secret(&self, name: &str, fresh: &str) -> Result<String> {
+        let stored = || secret::Entity::find_by_id(name);
         if let Some(row) = stored().one(&self.reader).await? {
             return Ok(row.value);
         }
@@ -87,7 +97,7 @@ impl Store {
         if let Some(row) = stored().one(&transaction).await? {
             return Ok(row.value);
         }
-        insert(&transaction, [secret::Model { name: SIGNING_SECRET.into(), value: fresh.into() }]).await?;
+        insert(&transaction, [secret::Model { name: name.into(), value: fresh.into() }]).await?;
         transaction.commit().await?;
         Ok(fresh.to_owned())
     }

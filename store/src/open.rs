@@ -30,8 +30,12 @@ use crate::{
 const PATIENCE: Duration = Duration::from_secs(15);
 const SQLITE_READERS: u32 = 4;
 const POSTGRES_CONNECTIONS: u32 = 10;
+/// One would do, but a connection whose network has gone stays taken for a long time.
+const LEASE_CONNECTIONS: u32 = 3;
+/// A pool waits up to a fifth of this between attempts, which is how late a node notices the database's return.
+const LEASE_PATIENCE: Duration = Duration::from_secs(2);
 /// A frozen node loses its transaction, and so its locks, after this long.
-const IDLE_IN_TRANSACTION: &str = "5s";
+const IDLE_IN_TRANSACTION: &str = "3s";
 
 impl Store {
     /// Opens or creates the file, readable by this account only, and migrates it.
@@ -54,7 +58,8 @@ impl Store {
             .max_connections(SQLITE_READERS)
             .acquire_timeout(PATIENCE)
             .connect_lazy_with(options.pragma("query_only", "ON"));
-        Self::migrated(writer.into(), reader.into()).await.map_err(|error| failed(&error))
+        let writer = DatabaseConnection::from(writer);
+        Self::migrated(writer.clone(), reader.into(), writer).await.map_err(|error| failed(&error))
     }
 
     /// Connects to an existing database, and migrates it. No error repeats the URL.
@@ -72,22 +77,29 @@ impl Store {
         let pool: DatabaseConnection = PgPoolOptions::new()
             .max_connections(POSTGRES_CONNECTIONS)
             .acquire_timeout(PATIENCE)
-            .connect_lazy_with(options)
+            .connect_lazy_with(options.clone())
             .into();
-        Self::migrated(pool.clone(), pool).await.map_err(|error| failed(&error))
+        // A renewal that a crash loses does no harm, so none waits for the disk.
+        let leases = PgPoolOptions::new()
+            .max_connections(LEASE_CONNECTIONS)
+            .acquire_timeout(LEASE_PATIENCE)
+            .connect_lazy_with(options.options([("synchronous_commit", "off")]));
+        Self::migrated(pool.clone(), pool, leases.into()).await.map_err(|error| failed(&error))
     }
 
     /// Waits for queries in flight and disconnects every clone. SQLite folds its log into the file.
     pub async fn close(&self) -> Result<()> {
         self.reader.close_by_ref().await?;
+        self.leases.close_by_ref().await?;
         Ok(self.writer.close_by_ref().await?)
     }
 
     async fn migrated(
         writer: DatabaseConnection,
         reader: DatabaseConnection,
+        leases: DatabaseConnection,
     ) -> std::result::Result<Self, DbErr> {
-        let store = Self { writer, reader, node: "local".into() };
+        let store = Self { writer, reader, leases, node: "local".into() };
         let transaction = store.begin_alone().await?;
         Migrator::up(&transaction, None).await?;
         transaction.commit().await?;

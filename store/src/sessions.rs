@@ -2,9 +2,7 @@
 
 use jarvis_protocol::*;
 use jiff::civil::Date;
-use sea_orm::{
-    ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait, Select, sea_query::Expr,
-};
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait, Select};
 
 use crate::{
     Store,
@@ -81,16 +79,6 @@ impl Store {
             // Ids begin with their time of creation.
             .order_by_desc(Column::Id)
             .limit(row_limit(limit))
-            .all(&self.reader)
-            .await?;
-        rows.iter().map(session_from).collect()
-    }
-
-    /// Sessions of every Workspace that have work in progress, for a Core to take up when it starts.
-    pub async fn unsettled_sessions(&self) -> Result<Vec<Session>> {
-        let rows = session::Entity::find()
-            .filter(Expr::cust("settled_seq < last_seq"))
-            .order_by_asc(Column::Id)
             .all(&self.reader)
             .await?;
         rows.iter().map(session_from).collect()

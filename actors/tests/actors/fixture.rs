@@ -109,6 +109,7 @@ impl Setup {
             context_tokens: jarvis_providers::LanguageModel::context_tokens(&self.model),
         };
         let parts = CoreParts {
+            node: None,
             store: store.clone(),
             model: Arc::new(self.model.clone()),
             embedder: embedder().await,

@@ -71,6 +71,7 @@ pub async fn serve(Options { database_url }: Options) -> Result<Value> {
         context_tokens: InstantModel.context_tokens(),
     };
     let parts = CoreParts {
+        node: None,
         store: store.clone(),
         model: Arc::new(InstantModel),
         embedder: Arc::new(InstantEmbedder),

@@ -4,11 +4,14 @@ mod ask;
 mod bridge;
 mod chat;
 mod consent;
+mod core;
 mod demo;
+mod devices;
 mod doctor;
 mod inspect;
 mod listen;
 mod mcp;
+mod pair;
 mod say;
 mod sessions;
 mod setup;
@@ -30,6 +33,13 @@ pub enum Command {
     /// Say what the local tools may do, and see what they did
     #[command(subcommand)]
     Consent(consent::Command),
+    /// Run a Core for Bridges and clients, alone or as a node of a cluster
+    Core(core::Options),
+    /// Give a code with which a device joins this Core
+    Pair(pair::Options),
+    /// List and revoke paired devices
+    #[command(subcommand)]
+    Devices(devices::Command),
     /// Fetch the models
     Setup,
     /// Say what is wrong, and how to mend it
@@ -68,6 +78,9 @@ impl Command {
             Self::Up => up::run(&context).await,
             Self::Bridge(options) => bridge::run(options, &context).await,
             Self::Consent(command) => consent::run(command, &context),
+            Self::Core(options) => core::run(options, &context).await,
+            Self::Pair(options) => pair::run(options, &context).await,
+            Self::Devices(command) => devices::run(command, &context).await,
             Self::Setup => setup::run(&context).await,
             Self::Doctor => doctor::run(&context).await,
             Self::Demo => demo::run(&context).await,

@@ -7,8 +7,8 @@ use crate::{attend::attend, context::Context, device::Device, host::Host, voice:
 
 pub async fn run(context: &Context) -> Result<()> {
     let settings = context.settings()?;
-    let (host, address) = Host::serve(context, &settings).await?;
-    eprintln!("The API listens on http://{address}");
+    let (host, serving) = Host::serve(context, &settings, settings.plan()).await?;
+    eprintln!("The API listens on http://{}", serving.gateway);
     let audio = load_audio(&settings, Input::Devices, Output::Speaker).await;
     let audio = audio
         .inspect_err(|error| eprintln!("Jarvis cannot hear or speak: {error:#}. Typed chat still works."));

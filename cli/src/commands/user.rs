@@ -76,7 +76,7 @@ async fn add(
     Ok(printer::either(json, &value, &text)?)
 }
 
-async fn find_workspace(store: &Store, wanted: &str) -> Result<WorkspaceId> {
+pub(super) async fn find_workspace(store: &Store, wanted: &str) -> Result<WorkspaceId> {
     let (all, name) = (store.workspaces().await?, wanted.trim().to_lowercase());
     let by_id = all.iter().find(|workspace| name.parse() == Ok(workspace.id));
     let found = by_id.or_else(|| all.iter().find(|workspace| workspace.name.to_lowercase() == name));

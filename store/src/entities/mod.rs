@@ -18,10 +18,12 @@ macro_rules! entity {
     };
 }
 
+mod cluster;
 mod journal;
 mod people;
 mod sessions;
 
+pub use cluster::*;
 pub use journal::*;
 pub use people::*;
 use sea_orm::{DatabaseTransaction, DbErr, EntityTrait, IntoActiveModel, ModelTrait};

@@ -48,7 +48,15 @@ async fn rival_writers_lose_nothing_acknowledged(database: &Database) {
         tokio::spawn(async move {
             let mut acknowledged = Vec::new();
             for round in 0..15 {
-                let claim = store.claim(owner.workspace, id, &format!("node-{node}")).await.unwrap();
+                let claim = loop {
+                    if let Some(rival) = store.owner_node(owner.workspace, id).await.unwrap() {
+                        store.free_from_cut_off(owner.workspace, id, &rival).await.unwrap();
+                    }
+                    match store.claim(owner.workspace, id, &format!("node-{node}")).await {
+                        Err(StoreError::Fenced) => {}
+                        claimed => break claimed.unwrap(),
+                    }
+                };
                 let tenure = format!("{node}/{round}");
                 for seq in (claim.session.last_seq + 1..).step_by(2).take(3) {
                     let pair = [input(id, seq, &tenure), input(id, seq + 1, &tenure)];
@@ -91,13 +99,13 @@ async fn settling_marks_where_a_fold_may_start(database: &Database) {
     let (store, owner) = database.with_owner().await;
     let Writer { id, claim, .. } = Writer::chat(&store, owner).await;
     store.append(&claim, &[input(id, 1, "a"), input(id, 2, "b")], true).await.unwrap();
-    assert_eq!(store.unsettled_sessions().await.unwrap(), []);
+    assert_eq!(store.unattended_sessions().await.unwrap(), []);
 
     store.append(&claim, &[input(id, 3, "c")], false).await.unwrap();
-    assert_eq!(store.unsettled_sessions().await.unwrap(), [store.session(owner, id).await.unwrap()]);
+    assert_eq!(store.unattended_sessions().await.unwrap(), [store.session(owner, id).await.unwrap()]);
     let claim = store.claim(owner.workspace, id, "node").await.unwrap();
     assert_eq!((claim.settled_seq, claim.session.last_seq), (2, 3));
 
     store.append(&claim, &[], true).await.unwrap();
-    assert_eq!(store.unsettled_sessions().await.unwrap(), []);
+    assert_eq!(store.unattended_sessions().await.unwrap(), []);
 }

@@ -3,10 +3,12 @@
 #[macro_use]
 mod fixture;
 
+mod devices;
 mod fencing;
 mod isolation;
 mod journal;
 mod messages;
+mod nodes;
 mod opening;
 mod people;
 mod sessions;

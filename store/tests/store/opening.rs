@@ -71,7 +71,7 @@ async fn postgres_ends_the_transactions_of_a_frozen_node() {
     // A default is evaluated in the writer's own connection, and so shows that connection's setting.
     database
         .execute(
-            "ALTER TABLE journal ADD timeout text CHECK (timeout = '5s')
+            "ALTER TABLE journal ADD timeout text CHECK (timeout = '3s')
              DEFAULT current_setting('idle_in_transaction_session_timeout')",
         )
         .await;

@@ -70,15 +70,16 @@ async fn connections_close_once_and_by_node(database: &Database) {
     store.clone().on_node("other").connection_opened(owner.workspace, &remote).await.unwrap();
 
     store.connection_closed(owner.workspace, left.id, at(1)).await.unwrap();
-    store.close_connections(at(2)).await.unwrap();
+    store.forget_earlier_run("local").await.unwrap();
 
-    let closed = |connection, second| Connection {
+    let closed = |connection, at| Connection {
         status: ConnectionStatus::Disconnected,
-        disconnected_at: Some(at(second)),
+        disconnected_at: Some(at),
         ..connection
     };
-    let mut expected = [closed(left, 1), closed(crashed, 2), remote];
     let mut found = store.connections(owner, id).await.unwrap();
+    let swept_at = found.iter().find(|connection| connection.id == crashed.id).unwrap().disconnected_at;
+    let mut expected = [closed(left, at(1)), closed(crashed, swept_at.unwrap()), remote];
     assert!(found.is_sorted_by_key(|connection| connection.connected_at));
     // A coarse clock can give two of them the same time.
     expected.sort_by_key(|connection| connection.id);

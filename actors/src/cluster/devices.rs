@@ -1,0 +1,77 @@
+//! The devices that are linked to this node. Each acts as its own Member, until it is revoked.
+
+use std::{
+    collections::HashMap,
+    sync::{Arc, Mutex},
+    time::Duration,
+};
+
+use jarvis_cluster::{Incoming, Peer, serve_device};
+use jarvis_protocol::*;
+use jarvis_store::{DeviceStanding, DeviceTicket};
+
+use crate::{Core, lock, services::refusal};
+
+/// How long a revoked device may keep its link.
+const CHECK_EVERY: Duration = Duration::from_millis(500);
+
+#[derive(Default)]
+pub(super) struct Devices(Mutex<HashMap<DeviceId, (Admitted, Peer)>>);
+
+#[derive(Clone)]
+pub(super) struct Admitted {
+    device: Device,
+    ticket: DeviceTicket,
+    /// The User's name and the device's, which no Core node can have.
+    pub label: String,
+}
+
+impl Devices {
+    pub fn linked(&self) -> Vec<(Admitted, Peer)> {
+        let mut devices = lock(&self.0);
+        devices.retain(|_, (_, peer)| peer.is_open());
+        devices.values().cloned().collect()
+    }
+
+    pub fn close_all(&self, cause: &Refusal) {
+        self.linked().iter().for_each(|(_, peer)| peer.close(cause.clone()));
+    }
+}
+
+pub(super) async fn admit(core: &Core, id: DeviceId, run: u32) -> Result<Admitted, Refusal> {
+    let store = &core.services.store;
+    let (device, ticket) = store.link_device(id, run).await.map_err(refusal)?.ok_or_else(revoked)?;
+    let label = format!("{}/{}", store.user(device.user).await.map_err(refusal)?.username, device.name);
+    Ok(Admitted { device, ticket, label })
+}
+
+pub(super) async fn serve(core: &Core, admitted: Admitted, peer: Peer, incoming: Incoming) {
+    let Device { id, workspace, user, name, .. } = admitted.device.clone();
+    lock(&core.membership.devices.0).insert(id, (admitted, peer.clone()));
+    // An admin's laptop is no more trusted than any other.
+    let dialer = core.dialer(Member { workspace, user, role: MemberRole::Member });
+    // With another device's link id, it would be sent that one's Tool Calls.
+    let dialer = Arc::new(move |hello| dialer(Hello { link_id: name.clone(), ..hello }));
+    serve_device(peer, incoming, dialer).await;
+}
+
+pub(super) async fn watch(core: Core) {
+    loop {
+        tokio::time::sleep(CHECK_EVERY).await;
+        let linked = core.membership.devices.linked();
+        let tickets: Vec<_> = linked.iter().map(|(admitted, _)| admitted.ticket).collect();
+        // A database that is away says nothing about a device, and takes nothing from it either.
+        let standings = core.services.store.device_standings(&tickets).await.unwrap_or_default();
+        for ((_, peer), standing) in linked.iter().zip(standings) {
+            match standing {
+                DeviceStanding::Current => {}
+                DeviceStanding::Replaced => peer.close(Peer::replaced()),
+                DeviceStanding::Revoked => peer.close(revoked()),
+            }
+        }
+    }
+}
+
+fn revoked() -> Refusal {
+    Refusal::new(ErrorCode::Unauthorized, "this device has been revoked; pair it again with `jarvis pair`")
+}

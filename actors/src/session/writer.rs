@@ -1,0 +1,237 @@
+//! A claimed Session: it steps the orchestrator, commits the entries, then performs the effects.
+
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+    time::Duration,
+};
+
+use jarvis_orchestrator::{
+    self as orchestrator, DEFAULT_TOOLS_SERVER, Effect, Event, Settings, Work, WorkId,
+};
+use jarvis_protocol::*;
+use jarvis_store::Claim;
+use ractor::{ActorCell, ActorProcessingErr, ActorRef};
+use tokio::time::Instant;
+use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
+
+use super::{Arguments, CALLS_ALLOWANCE, Msg, Sent};
+use crate::{
+    agent_run::{self, AgentRun},
+    connection::{News, Snapshot},
+};
+
+const JOURNAL_PAGE: u64 = 500;
+/// With no Connection and nothing to do for this long, a Session leaves memory.
+const IDLE: Duration = Duration::from_secs(60);
+
+type Result<T = ()> = std::result::Result<T, ActorProcessingErr>;
+
+pub(super) struct Writer {
+    myself: ActorRef<Msg>,
+    arguments: Arguments,
+    claim: Claim,
+    settings: Settings,
+    turns: orchestrator::State,
+    runs: HashMap<WorkId, (ActorCell, CancellationToken)>,
+    /// Calls to the outside whose results are not yet committed.
+    calls: HashSet<WorkId>,
+    /// Each Connection's last event that was no input, and so has no id by which to know it again.
+    dealt: HashMap<ConnectionId, u64>,
+    leave_by: Option<Instant>,
+    timer: Option<AbortOnDropHandle<()>>,
+}
+
+impl Writer {
+    pub async fn load(myself: ActorRef<Msg>, arguments: Arguments) -> Result<Self> {
+        let Arguments { services, seat, .. } = &arguments;
+        let claim =
+            services.patiently(|| services.store.claim(seat.workspace, seat.id, &services.node)).await?;
+        let mut turns = orchestrator::State::settled_at(&claim.session, claim.settled_seq);
+        while turns.last_seq() < claim.session.last_seq {
+            let page = || services.store.journal(seat.workspace, seat.id, turns.last_seq(), JOURNAL_PAGE);
+            let entries = services.patiently(page).await?;
+            if entries.is_empty() {
+                return Err("the journal ends before the Session's last entry".into());
+            }
+            entries.iter().for_each(|entry| turns.apply(entry));
+        }
+        let settings = services.patiently(|| services.settings_for(claim.session.user)).await?;
+        let (runs, calls, dealt) = Default::default();
+        Ok(Self {
+            myself,
+            arguments,
+            claim,
+            settings,
+            turns,
+            runs,
+            calls,
+            dealt,
+            leave_by: None,
+            timer: None,
+        })
+    }
+
+    pub async fn start(&mut self) -> Result {
+        self.sync(None);
+        self.step(Event::Ticked, None).await
+    }
+
+    pub async fn handle(&mut self, message: Msg) -> Result {
+        match message {
+            Msg::Sync(connection) => self.sync(Some(connection)),
+            Msg::FromConnection(sent) if sent.epoch != self.claim.epoch() => {}
+            Msg::FromConnection(sent) => self.receive(*sent).await?,
+            Msg::FromRun(event) => {
+                if let Event::Finished { work, .. } | Event::Lost { work } = &event {
+                    self.calls.remove(work);
+                }
+                self.step(event, None).await?;
+            }
+            Msg::Tick if self.is_idle() => self.leave_by = Some(Instant::now()),
+            Msg::Tick => {
+                self.dealt.retain(|connection, _| self.arguments.seat.is_listening(*connection));
+                self.step(Event::Ticked, None).await?;
+            }
+            // It is sent again until the Session has left, so no timer is needed.
+            Msg::HandOver => _ = self.leave_by.get_or_insert(Instant::now() + CALLS_ALLOWANCE),
+        }
+        if self.leave_by.is_some_and(|deadline| self.calls.is_empty() || deadline <= Instant::now()) {
+            let Arguments { services, tenure, .. } = &self.arguments;
+            services.patiently(|| services.store.release(&self.claim)).await?;
+            tenure.ended.cancel();
+        }
+        Ok(())
+    }
+
+    pub fn run_ended(&mut self, ended: &ActorCell) -> Option<WorkId> {
+        self.runs.extract_if(|_, (run, _)| run == ended).next().map(|(work, _)| work)
+    }
+
+    fn is_idle(&self) -> bool {
+        self.turns.is_settled() && self.runs.is_empty() && !self.arguments.seat.is_wanted()
+    }
+
+    fn deliver(&self, to: Option<ConnectionId>, event: ServerEvent) {
+        self.arguments.seat.tell(to, News::Event(Arc::new(event)));
+    }
+
+    fn sync(&self, to: Option<ConnectionId>) {
+        let session = Session {
+            status: self.turns.status(),
+            last_seq: self.turns.last_seq(),
+            ..self.claim.session.clone()
+        };
+        let questions =
+            self.turns.open_questions().map(|(user, question)| (user, question.clone())).collect();
+        let snapshot = Snapshot { epoch: self.claim.epoch(), session, questions };
+        self.arguments.seat.tell(to, News::Synced(Arc::new(snapshot)));
+    }
+
+    async fn receive(&mut self, sent: Sent) -> Result {
+        let Sent { connection, user, connector_type, number, event, .. } = sent;
+        let event = match event {
+            ClientEvent::Input(input) => {
+                let Arguments { services, seat, .. } = &self.arguments;
+                let earlier =
+                    services.patiently(|| services.store.message(seat.workspace, seat.id, input.id));
+                if let Some(earlier) = earlier.await? {
+                    self.acknowledge_again(connection, user, &input, &earlier);
+                    return Ok(());
+                }
+                return self.step(Event::Heard { user, connector_type, input }, Some(connection)).await;
+            }
+            ClientEvent::Cancel => Event::Cancelled { user },
+            ClientEvent::Interrupted { reply, spoken_chars } => Event::Interrupted { reply, spoken_chars },
+            ClientEvent::SetStatus { status } => Event::StatusSet { status },
+            ClientEvent::Hello(_) | ClientEvent::ToolResult { .. } => return Ok(()),
+        };
+        if self.dealt.get(&connection).is_none_or(|dealt| *dealt < number) {
+            self.dealt.insert(connection, number);
+            self.step(event, Some(connection)).await?;
+        }
+        self.arguments.seat.tell(Some(connection), News::Dealt(number));
+        Ok(())
+    }
+
+    fn acknowledge_again(&self, from: ConnectionId, user: UserId, input: &Input, earlier: &Message) {
+        let answer = |event| self.deliver(Some(from), event);
+        if earlier.author != Some(user) || earlier.text != input.text {
+            let refusal =
+                Refusal::new(ErrorCode::Malformed, "another Message has this id; give each input a new one");
+            return answer(ServerEvent::Error(refusal.of_input(input.id)));
+        }
+        answer(ServerEvent::Accepted { input: input.id, seq: earlier.seq });
+        if input.level != Level::Background && !self.turns.is_handling(input.id) {
+            let asked = self.turns.open_questions().any(|(asked, _)| asked == user);
+            answer(ServerEvent::Handled {
+                input: input.id,
+                outcome: if asked { Outcome::Asked } else { Outcome::Repeated },
+            });
+        }
+    }
+
+    /// If a commit that seemed to fail went through, its repeat is fenced, and the Session is loaded afresh.
+    async fn step(&mut self, event: Event, from: Option<ConnectionId>) -> Result {
+        let is_token = matches!(event, Event::Streamed { .. });
+        let decision = orchestrator::step(&mut self.turns, event, Timestamp::now(), &self.settings);
+        if !decision.entries.is_empty() {
+            let (services, is_settled) = (&self.arguments.services, self.turns.is_settled());
+            services.patiently(|| services.store.append(&self.claim, &decision.entries, is_settled)).await?;
+        }
+        for effect in decision.effects {
+            self.perform(effect, from).await?;
+        }
+        if !is_token {
+            self.set_timer();
+        }
+        Ok(())
+    }
+
+    async fn perform(&mut self, effect: Effect, from: Option<ConnectionId>) -> Result {
+        match effect {
+            Effect::Publish(event) => self.deliver(None, event),
+            Effect::Answer(event) if from.is_some() => self.deliver(from, event),
+            Effect::Answer(_) => {}
+            Effect::Start { id, work } => {
+                if matches!(&work, Work::Call { server, .. } if server != DEFAULT_TOOLS_SERVER) {
+                    self.calls.insert(id);
+                }
+                let withdrawn = CancellationToken::new();
+                let run = agent_run::Run {
+                    id,
+                    services: self.arguments.services.clone(),
+                    workspace: self.arguments.seat.workspace,
+                    session: self.arguments.seat.id,
+                    report_to: self.myself.clone(),
+                    withdrawn: withdrawn.clone(),
+                };
+                let arguments = agent_run::Arguments { run, work };
+                let actor =
+                    jarvis_supervisor::spawn_under(self.myself.get_cell(), "Agent run", AgentRun, arguments)
+                        .await?;
+                self.runs.insert(id, (actor.get_cell(), withdrawn));
+            }
+            Effect::Abort(id) => {
+                self.calls.remove(&id);
+                self.runs.remove(&id).into_iter().for_each(|(run, _)| run.kill());
+            }
+            Effect::Withdraw(id) => {
+                self.runs.get(&id).into_iter().for_each(|(_, withdrawn)| withdrawn.cancel())
+            }
+        }
+        Ok(())
+    }
+
+    /// Never longer than `IDLE`, which also bounds how late a deadline is after the computer sleeps.
+    fn set_timer(&mut self) {
+        let deadline = self.turns.next_deadline();
+        let wait = deadline
+            .map_or(IDLE, |time| time.duration_since(Timestamp::now()).try_into().unwrap_or_default());
+        let myself = self.myself.clone();
+        self.timer = Some(AbortOnDropHandle::new(tokio::spawn(async move {
+            tokio::time::sleep(wait.min(IDLE)).await;
+            let _ = myself.send_message(Msg::Tick);
+        })));
+    }
+}

@@ -1,0 +1,77 @@
+//! `jarvis pair`: a code with which one device joins as one Member.
+
+use std::io::Write;
+
+use anyhow::{Context as _, Result};
+use jarvis_actors::load_authority;
+use jarvis_cluster::PairingCode;
+use jarvis_protocol::{Member, Timestamp};
+use jarvis_store::Store;
+use jiff::SignedDuration;
+use serde_json::json;
+
+use crate::{context::Context, host, owner::ensure_owner};
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// The User that the device will act as [default: the owner]
+    #[arg(long, value_name = "NAME")]
+    user: Option<String>,
+    /// One of that User's Workspaces, by name or id [default: their first]
+    #[arg(long)]
+    workspace: Option<String>,
+    /// Where the device dials the Core's link [default: what the running Core advertises]
+    #[arg(long, value_name = "HOST:PORT")]
+    address: Option<String>,
+    /// How long the code is good for
+    #[arg(long, default_value_t = 600, value_parser = clap::value_parser!(u32).range(1..=3600))]
+    seconds: u32,
+}
+
+pub async fn run(options: Options, context: &Context) -> Result<()> {
+    let store = context.open_store(&context.settings()?).await?;
+    let address = match &options.address {
+        Some(address) => address.clone(),
+        None => host::running_link(context, &store).await?.context(
+            "no Core is listening for Bridges; start `jarvis core`, or set `listen` under [link] for `jarvis up`",
+        )?,
+    };
+    let member = member(&options, context, &store).await?;
+    let code = PairingCode::generate(&load_authority(&store).await?, &address)?;
+    let expires = Timestamp::now() + SignedDuration::from_secs(options.seconds.into());
+    store.add_pairing_code(member, &code.hash(), expires).await?;
+
+    let user = store.user(member.user).await?.username;
+    if context.json {
+        let line = json!({ "code": code.to_string(), "user": user, "expires": expires });
+        return Ok(writeln!(std::io::stdout(), "{line}")?);
+    }
+    let within = match options.seconds {
+        seconds @ ..120 => format!("{seconds} seconds"),
+        seconds => format!("{} minutes", seconds / 60),
+    };
+    eprintln!("To pair a device as `{user}`, run this on it within {within}. The code works once.");
+    writeln!(std::io::stdout(), "jarvis bridge --join {code}")?;
+    if address.parse::<std::net::SocketAddr>().is_ok_and(|address| address.ip().is_loopback()) {
+        eprintln!("That address reaches this computer only. For another, see docs/cluster.md.");
+    }
+    Ok(())
+}
+
+async fn member(options: &Options, context: &Context, store: &Store) -> Result<Member> {
+    let user = match &options.user {
+        Some(name) => {
+            let found = store.credentials(name).await?;
+            found.with_context(|| format!("there is no User `{name}`; see `jarvis user list`"))?.user
+        }
+        None => ensure_owner(context, store).await?.user,
+    };
+    let workspace = match &options.workspace {
+        Some(wanted) => Some(super::user::find_workspace(store, wanted).await?),
+        None => None,
+    };
+    let mut memberships = store.memberships(user).await?.into_iter();
+    memberships
+        .find(|member| workspace.is_none_or(|wanted| member.workspace == wanted))
+        .context("that User is not a Member of that Workspace; see `jarvis user list`")
+}
