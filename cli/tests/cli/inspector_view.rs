@@ -123,7 +123,7 @@ fn a_row_has_state_backlog_rate_restarts_and_failure_and_those_above_it_the_sums
         };
     })));
     let screen = screen(&mut view, 140, 24);
-    let failure = "Jan 01 00:00:01 disk full";
+    let failure = "disk full (Jan 01 00:00:01)";
     assert_eq!(line_with(&screen, "0001"), format!("Session {} running 1 1.5 0", session_id(1)));
     assert_eq!(line_with(&screen, "0002"), format!("Session {} restarting 7 25 3 {failure}", session_id(2)));
     assert_eq!(line_with(&screen, "north"), format!("▾ north (core) up 8 26 3 {failure}"));

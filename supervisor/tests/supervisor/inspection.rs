@@ -174,6 +174,22 @@ async fn an_actors_own_children_are_listed_while_they_run() {
 }
 
 #[tokio::test]
+async fn thousands_of_children_are_each_counted() {
+    let addresses: Vec<Address<Job>> = (0..6000).map(|_| Address::default()).collect();
+    let child = |(number, address)| {
+        Child::new(format!("one of many {number}"), Restart::OnFailure, address, || (Worker, true))
+    };
+    let _supervisor =
+        Supervisor::start("Crowd", addresses.iter().enumerate().map(child).collect()).await.unwrap();
+    assert!(addresses.iter().all(|address| address.send(Job::Nothing)));
+    let crowd = || inspect().into_iter().find(|supervisor| supervisor.name == "Crowd").unwrap().children;
+    let is_done = |actor: &&ActorView| (actor.handled, actor.backlog) == (1, 0);
+    until(|| (crowd().iter().filter(is_done).count() == addresses.len()).then_some(())).await;
+    assert!(restart("one of many 5999"));
+    once("one of many 5999", |actor| actor.restarts == 1).await;
+}
+
+#[tokio::test]
 async fn a_child_that_was_given_up_on_stays_in_view() {
     let (_supervisor, address) = worker("hopeless", false).await;
     let failed = once("hopeless", |actor| actor.state == ActorState::Failed).await;

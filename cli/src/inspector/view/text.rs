@@ -37,7 +37,7 @@ pub fn duration(milliseconds: Option<u64>) -> String {
 
 pub fn failure(row: &Row, zone: &TimeZone) -> Option<String> {
     let Failure { time, cause } = row.figures.last_failure.as_ref()?;
-    Some(format!("{} {}", clock(*time, zone, "%b %d %T"), clean(cause)))
+    Some(format!("{} ({})", clean(cause), clock(*time, zone, "%b %d %T")))
 }
 
 pub fn label(row: &Row) -> String {
