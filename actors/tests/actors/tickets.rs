@@ -49,9 +49,9 @@ async fn an_overheard_instruction_runs_nothing() {
     client.send(ClientEvent::Input(from_the_call.clone())).await;
 
     assert_eq!(client.answer_to(&from_the_call).await.outcome, Outcome::Ignored);
-    assert!(
-        jarvis.journal(&client).await.iter().all(|entry| entry.fact == Fact::InputAccepted { queued: false })
-    );
+    let mut facts: Vec<Fact> = jarvis.journal(&client).await.into_iter().map(|entry| entry.fact).collect();
+    facts.retain(|fact| *fact != Fact::InputAccepted { queued: false });
+    assert_eq!(facts, [Fact::InputDropped { input: from_the_call.id, reason: DropReason::Loopback }]);
 }
 
 #[tokio::test]
