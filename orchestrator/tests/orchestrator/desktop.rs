@@ -63,6 +63,7 @@ fn typed_words_are_passed_on_exactly_with_no_model() {
             ("read \"~/My Notes/a b.txt\"", "read_file", json!({ "path": "~/My Notes/a b.txt" })),
             ("show me hosts.allow in /etc", "read_file", json!({ "path": "/etc/hosts.allow" })),
             ("open https://a.example/B?c=d&e#f", "open_url", json!({ "url": "https://a.example/B?c=d&e#f" })),
+            ("head over to lobste.rs in the browser", "open_url", json!({ "url": "https://lobste.rs" })),
             ("go to docs.rs", "open_url", json!({ "url": "https://docs.rs" })),
             ("open localhost:3000", "open_url", json!({ "url": "http://localhost:3000" })),
             ("which window am I in?", "get_active_window", json!({})),
@@ -107,6 +108,12 @@ fn what_is_missing_is_asked_for() {
             "What is the exact command?",
             "Run make check.",
             json!({ "command": "make check" }),
+        ),
+        (
+            "Run the linter.",
+            "What is the exact command?",
+            "Cargo clippy.",
+            json!({ "command": "cargo clippy" }),
         ),
         ("Type that.", "What should I type?", "Please call back.", json!({ "text": "Please call back" })),
         ("Right-click the OK button.", "Where?", "40, 50.", json!({ "x": 40, "y": 50, "button": "right" })),
@@ -171,7 +178,7 @@ fn the_model_may_point_at_words_and_not_invent_them() {
 fn a_command_that_the_model_points_at_keeps_its_folder() {
     let mut scene = Scene::at_the_desk();
     scene.answers.push_back(Ok(json!({ "words": "npm install" }).to_string()));
-    scene.write("Kick off npm install in ~/app.");
+    scene.write("Do a quick npm install in ~/app in the shell.");
     assert_eq!(scene.sent_to("run_command"), [&json!({ "command": "npm install", "folder": "~/app" })]);
 }
 

@@ -218,7 +218,7 @@ fn pick(script: &mut Script, tool: DesktopTool, order: &Order) -> Flow<Option<Ra
     let span = span_of(&order.text, &picked.words).filter(|span| {
         let (before, after) = (&order.text[..span.start], &order.text[span.end..]);
         // "The build" describes a command, and half of a command may do more than the whole.
-        let is_introduced = pattern!(r"(?i)(?:\b(?:run|running|execute|off|do(?: an?)?|of|command|try|type|typing|enter|write|put|insert|input|dictate|words|text|with)|[:,])\s+$").is_match(before);
+        let is_introduced = pattern!(r"(?i)(?:\b(?:run|running|execute|off|do(?: an?(?: quick)?)?|of|command|try|type|typing|enter|write|put|insert|input|dictate|words|text|with)|[:,])\s+$").is_match(before);
         let is_whole =
             pattern!(r"(?i)^(?:\W*$|,? (?:in|into|on|at|for|from|where|and|please|now|with the)\b)")
                 .is_match(after);

@@ -29,14 +29,23 @@ fn is_plainly_for(tool: DesktopTool, order: &Order) -> bool {
             r"(?i)^(?:(?:double|left|right|middle)[ -]?)*click(?:\W*$|,? (?:at|on|here|there|the|twice|please|x)\b|\W+\d)"
         )
         .is_match(text),
-        RunCommand => arguments::after_run(order).is_some(),
+        RunCommand => {
+            // These leave the command itself to be picked out, or asked for.
+            let describes_one = pattern!(
+                r"(?ix)^(?:
+                    (?:run|execute)\ (?:the|my|our)\ \w+
+                    | (?:(?:kick|fire)\ off|do\ an?)\ .+\ in\ (?:the|a|my)\ (?:terminal|shell)
+                )\W*$"
+            );
+            arguments::after_run(order).is_some() || describes_one.is_match(text)
+        }
         ReadFile => {
             object(pattern!(
                 r"(?i)^(?:read(?:_file| out)?|show|cat|print|display|view|open|what(?:['’]?s| is) in(?:side)?)(?: me)?(?: the contents? of)?(?: (?:the|my))?(?: file)?[\s,:]+"
             )) && places::path(text).is_some()
         }
         OpenUrl => {
-            object(pattern!(r"(?i)^(?:open(?:_url| up)?|go to|visit|load|(?:bring|pull) up|take me to|(?:browse|navigate) to)(?: the)?(?: (?:url|link|(?:web)?site|page))?[\s,:]+"))
+            object(pattern!(r"(?i)^(?:open(?:_url| up)?|(?:go|head)(?: over)? to|visit|load|(?:bring|pull) up|take me to|(?:browse|navigate) to)(?: the)?(?: (?:url|link|(?:web)?site|page))?[\s,:]+"))
                 && places::url(text).is_some()
                 || pattern!(r"(?i)^open(?:_url)? \w+://").is_match(text)
         }
