@@ -1,4 +1,4 @@
-//! Benchmarks and the wake word trainer. Each prints one JSON object of figures as its last line.
+//! Benchmarks and trainers. Each prints one JSON object of figures as its last line.
 
 mod clips;
 mod failover;
@@ -6,6 +6,7 @@ mod figures;
 mod hearing;
 mod load;
 mod tickets;
+mod train_talk;
 mod train_wake;
 
 use std::process::ExitCode;
@@ -32,6 +33,8 @@ enum Command {
     LoadNode(load::node::Options),
     /// Whether synthesised meetings end in the right ticket.
     Tickets(tickets::Options),
+    /// Trains the model that picks the lines for a ticket, and writes its weights.
+    TrainTalk(train_talk::Options),
     /// Trains the wake word classifier and writes its weights.
     TrainWake(train_wake::Options),
 }
@@ -48,6 +51,7 @@ async fn main() -> ExitCode {
         Command::LoadNode(options) => load::node::serve(options).await,
         Command::Hearing(options) => hearing::run(options).await,
         Command::Tickets(options) => tickets::run(options).await,
+        Command::TrainTalk(options) => train_talk::run(options).await,
         Command::TrainWake(options) => train_wake::run(options).await,
     };
     match figures {

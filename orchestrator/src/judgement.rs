@@ -46,7 +46,7 @@ impl Judgement {
 
 /// The texts that every judgement of a kind compares with, which are worth embedding ahead of time.
 pub fn example_texts() -> Vec<String> {
-    [Routing::of_every_example().texts(), Picking::default().texts()].concat()
+    Routing::of_every_example().texts()
 }
 
 pub(crate) fn similarity(a: &[f32], b: &[f32]) -> f32 {

@@ -16,6 +16,7 @@ mod routing;
 mod script;
 mod settings;
 mod state;
+pub mod talk;
 mod text;
 
 pub use agents::{tool_names, warm_up_prompts};

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use jarvis_audio::{Piper, write_dialogue};
+use jarvis_orchestrator::talk::Kind;
 use serde::Deserialize;
 
 use crate::clips::hash;
@@ -18,6 +19,9 @@ pub struct Meeting {
     /// Each fact is a list of its accepted spellings.
     facts: Vec<Vec<String>>,
     forbidden: Vec<String>,
+    /// Each topic's kind and number of lines, in a meeting that is trained on.
+    #[serde(default)]
+    pub topics: Vec<(Kind, usize)>,
     /// `A: …` is the user, who gives the instruction, and `B: …` the colleague.
     pub lines: Vec<String>,
 }

@@ -14,10 +14,10 @@ use jarvis_protocol::{Level, Message, Role, ToolResult};
 use jarvis_providers::Models;
 use serde_json::{Value, json};
 
-use self::meeting::Meeting;
+pub use self::meeting::Meeting;
 use crate::clips::VOICES;
 
-const MEETINGS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/meetings");
+pub const MEETINGS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/meetings");
 /// Where a ticket's quotes begin, under the default template.
 const QUOTES_HEADING: &str = "## What was said";
 
@@ -26,7 +26,7 @@ pub struct Options {
     /// A folder of public recordings. If it has a `meetings-tickets` folder, those are used instead of ours
     #[arg(long)]
     data: Option<PathBuf>,
-    /// Only the meetings that may be tuned on, with each one's transcript and ticket
+    /// All meetings but the held-out ones, with each one's transcript and ticket
     #[arg(long)]
     tuning: bool,
 }
@@ -41,7 +41,8 @@ struct Score {
 }
 
 pub async fn run(options: Options) -> Result<Value> {
-    let sets: &[&str] = if options.tuning { &["tuning", "development"] } else { &["tuning", "held-out"] };
+    let sets: &[&str] =
+        if options.tuning { &["tuning", "development", "check"] } else { &["tuning", "held-out"] };
     let folders =
         match options.data.map(|data| data.join("meetings-tickets")).filter(|folder| folder.is_dir()) {
             Some(folder) => vec![folder],

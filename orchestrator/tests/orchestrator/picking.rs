@@ -88,3 +88,27 @@ fn a_garbled_way_of_pointing_back_still_means_the_latest_bug() {
         assert_eq!(quoted(&BUG, instruction), [0, 1], "{instruction}");
     }
 }
+
+#[test]
+fn a_detail_in_everyday_words_is_kept_for_its_place() {
+    let lines = [
+        "Did you have a good weekend?",
+        "Yes, we went to the seaside.",
+        "I found a bug in the booking form.",
+        "It forgets the second guest when you press continue.",
+        "Does it do that for everybody?",
+        "Only for families with a baby.",
+        "And there is no error, the name is just gone.",
+        "Anyway, shall we get some lunch?",
+    ];
+    assert_eq!(quoted(&lines, MAKE_TICKET), [2, 3, 4, 5, 6]);
+}
+
+#[test]
+fn a_long_silence_ends_a_problem() {
+    let mut scene = Scene::after_the_bug();
+    scene.wait(600);
+    scene.overhear(&["The upload fails with a server error.", "It only happens with large files."]);
+    scene.say(MAKE_TICKET);
+    assert!(scene.description().contains("large files") && !scene.description().contains("Safari"));
+}

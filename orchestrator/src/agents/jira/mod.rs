@@ -10,7 +10,6 @@ mod picking;
 mod project;
 mod request;
 mod search;
-mod talk;
 mod template;
 mod tools;
 mod update;

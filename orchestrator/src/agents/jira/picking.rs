@@ -4,15 +4,16 @@ use jarvis_protocol::{Expects, Role};
 
 use super::{
     choosing::{Fit, Named, Picked, choose},
+    episodes::Sentence,
     request::{Subject, asks_for_a_ticket},
-    talk::{self, Sentence, TalkModel},
 };
 use crate::{
     Embedding, Judgement, Line, SessionContext,
     judgement::Matter,
     reflex::{Reflex, reflex},
     script::{Flow, Script},
-    text::{capitalised, closed, content_words, pattern, sentences, shortened, without_wake_word},
+    talk::telling_sentences,
+    text::{capitalised, closed, pattern, shortened, without_wake_word},
 };
 
 /// An instruction with this many telling words describes its subject, and does not just name it.
@@ -95,8 +96,7 @@ fn candidates(context: &SessionContext) -> Vec<Line> {
     let mut lines: Vec<&Line> = context.overheard.iter().chain(told).collect();
     lines.sort_by_key(|line| line.time);
     let newest_first = lines.into_iter().rev().flat_map(|line| {
-        let telling =
-            sentences(&line.text).into_iter().rev().filter(|sentence| !content_words(sentence).is_empty());
+        let telling = telling_sentences(&line.text).rev();
         telling.map(|sentence| Line { text: sentence.into(), speaker: line.speaker.clone(), ..*line })
     });
     let mut candidates: Vec<Line> = newest_first.take(MOST_SENTENCES).collect();
@@ -104,7 +104,7 @@ fn candidates(context: &SessionContext) -> Vec<Line> {
     candidates
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub(crate) struct Picking {
     /// Empty when the instruction names none.
     subject: String,
@@ -115,18 +115,15 @@ pub(crate) struct Picking {
 
 impl Picking {
     pub fn texts(&self) -> Vec<String> {
-        let said = self.sentences.iter().map(|(text, _)| text).chain([&self.subject]).cloned();
-        talk::examples().map(|(_, phrase)| phrase.to_owned()).chain(said).collect()
+        self.sentences.iter().map(|(text, _)| text).chain([&self.subject]).cloned().collect()
     }
 
     pub fn decide(&self, embeddings: &[Embedding]) -> Picked {
-        let (examples, said) = embeddings.split_at(talk::examples().count());
-        let Some((subject, said)) = said.split_last() else { return Picked::default() };
-        let model = TalkModel::fit(examples);
+        let Some((subject, said)) = embeddings.split_last() else { return Picked::default() };
         let sentences: Vec<Sentence> = (self.sentences.iter().zip(said))
-            .map(|((text, second), embedding)| model.read(text, *second, embedding))
+            .map(|((text, second), embedding)| Sentence { text, embedding, second: *second })
             .collect();
         let named = Named { words: &self.subject, embedding: subject, is_problem: self.is_problem };
-        choose(sentences, (!self.subject.is_empty()).then_some(named))
+        choose(&sentences, (!self.subject.is_empty()).then_some(named))
     }
 }
