@@ -112,3 +112,31 @@ fn a_long_silence_ends_a_problem() {
     scene.say(MAKE_TICKET);
     assert!(scene.description().contains("large files") && !scene.description().contains("Safari"));
 }
+
+#[test]
+fn a_brief_bug_just_before_the_instruction_comes_before_a_longer_one() {
+    let lines = [
+        "The invoice totals are wrong when there is a discount.",
+        "It takes the tax before the discount instead of after.",
+        "Is that for all customers?",
+        "Only those in the EU.",
+        "It started on Monday.",
+        "We have had six complaints.",
+        "Next week is the offsite.",
+        "I booked the train.",
+        "Oh, and I just hit another bug.",
+        "The avatar upload crashes the app on Android.",
+        "It happens every time with PNG files.",
+    ];
+    assert_eq!(quoted(&lines, MAKE_TICKET), [8, 9, 10]);
+}
+
+#[test]
+fn one_sentence_among_other_talk_can_be_a_bug() {
+    let lines = [
+        "The roadmap review is next week.",
+        "The login page throws a 500 when the password has an emoji.",
+        "We should order more paper for the office.",
+    ];
+    assert_eq!(quoted(&lines, MAKE_TICKET), [1]);
+}

@@ -10,6 +10,8 @@ const FITS: f32 = 0.25;
 const FITS_CLOSELY: f32 = 0.5;
 /// The most that fitting a subject which is called a bug adds to a sentence's log odds of being about one.
 const NAMED_PROBLEM: f32 = 3.0;
+/// The talk model expects a problem to be discussed. If none was, this much lets a mere mention count.
+const BRIEF_PROBLEM: f32 = 2.0;
 const MOST_ON_SUBJECT: usize = 8;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -49,7 +51,13 @@ impl Named<'_> {
 
 pub(super) fn choose(all: &[Sentence], named: Option<Named>) -> Picked {
     let Some(named) = named else {
-        return Picked { sentences: latest(&episodes(all, |_| 0.0)), fit: Fit::Loose };
+        let mut found = episodes(all, |_| 0.0);
+        if found.is_empty() {
+            found = episodes(all, |_| BRIEF_PROBLEM);
+            found.retain(|episode| episode.sentences.len() <= 2);
+            found.iter_mut().for_each(|episode| episode.sentences = vec![episode.surest]);
+        }
+        return Picked { sentences: latest(&found, all.len()), fit: Fit::Loose };
     };
     let wanted = stems(named.words);
     let fits: Vec<f32> = all.iter().map(|sentence| named.fit(&wanted, sentence)).collect();
@@ -67,7 +75,7 @@ pub(super) fn choose(all: &[Sentence], named: Option<Named>) -> Picked {
             sentences: episode.sentences.clone(),
             fit: if fit >= FITS_CLOSELY { Fit::Close } else { Fit::Loose },
         },
-        _ if on_subject.is_empty() => Picked { sentences: latest(&episodes), fit: Fit::None },
+        _ if on_subject.is_empty() => Picked { sentences: latest(&episodes, all.len()), fit: Fit::None },
         _ => Picked {
             sentences: on_subject[on_subject.len().saturating_sub(MOST_ON_SUBJECT)..].into(),
             fit: Fit::Close,
@@ -75,9 +83,12 @@ pub(super) fn choose(all: &[Sentence], named: Option<Named>) -> Picked {
     }
 }
 
-/// "That bug" is the latest one that was described at any length.
-fn latest(episodes: &[Episode]) -> Vec<usize> {
+/// "That bug" is the one that was just being described, or else the latest that was at any length.
+fn latest(episodes: &[Episode], sentences: usize) -> Vec<usize> {
     let heaviest = episodes.iter().map(|episode| episode.weight).fold(0.0, f32::max);
-    let described = episodes.iter().rfind(|episode| episode.weight >= (0.7 * heaviest).max(0.5));
+    let is_current =
+        |episode: &Episode| episode.sentences.contains(&(sentences - 1)) && episode.weight >= 2.0;
+    let described =
+        episodes.iter().rfind(|episode| is_current(episode) || episode.weight >= (0.7 * heaviest).max(0.5));
     described.map(|episode| episode.sentences.clone()).unwrap_or_default()
 }

@@ -24,6 +24,8 @@ pub(super) struct Sentence<'a> {
 pub(super) struct Episode {
     /// Never empty.
     pub sentences: Vec<usize>,
+    /// The sentence that is likeliest to be about it.
+    pub surest: usize,
     /// How many sentences it likely has, up to `FULL`, and less if it may be no problem at all.
     pub weight: f32,
 }
@@ -51,8 +53,9 @@ pub(super) fn episodes(all: &[Sentence], leaning: impl Fn(usize) -> f32) -> Vec<
     while let Some(heart) = hearts.iter().copied().max_by(|a, b| sizes[*a].total_cmp(&sizes[*b])) {
         let chances = &same[heart];
         let kept = (0..all.len()).filter(|at| chances[*at] >= KEPT * chances[heart]);
+        let surest = kept.clone().max_by(|a, b| same[*a][*a].total_cmp(&same[*b][*b])).unwrap_or(heart);
         let weight = sizes[heart].min(FULL * chances[heart]);
-        episodes.push(Episode { sentences: kept.take(MOST_SENTENCES).collect(), weight });
+        episodes.push(Episode { sentences: kept.take(MOST_SENTENCES).collect(), surest, weight });
         // A sentence that mostly goes with this heart starts no episode of its own.
         hearts.retain(|other| chances[*other] < same[*other][*other] / 2.0);
     }
