@@ -8,7 +8,7 @@ use std::{
     time::Duration,
 };
 
-use jarvis_bridge::{Calendar, Input, Output, Status};
+use jarvis_bridge::{BridgeEvent, Calendar, Input, Output, Status};
 use jarvis_local_tools::Rule;
 use jarvis_protocol::{Input as Said, *};
 use jarvis_testkit::eventually;
@@ -183,4 +183,32 @@ async fn past_its_limit_the_oldest_overheard_lines_go_and_the_file_stays_small()
     next.core.expect(Level::Instruction, "note that").await;
     next.core.expect(Level::Background, "line 2001.").await;
     next.bridge.stop().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_typed_line_that_went_stale_is_reported_and_not_sent() {
+    let outbox = tempfile::tempdir().unwrap();
+    let (typed, heard) = (Said::typed("Delete the draft."), overheard("said afterwards"));
+    let mut running = offline_bridge(outbox.path(), [typed.clone(), heard.clone()]).await;
+    let is_report =
+        |event: &BridgeEvent| matches!(event, BridgeEvent::Error(refusal) if refusal.input == Some(typed.id));
+    running.event("the report", is_report).await;
+
+    running.core.welcome().await;
+    assert_eq!(running.core.unacknowledged_input().await, heard);
+    running.stop().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn nothing_is_written_while_the_session_is_paused() {
+    let outbox = tempfile::tempdir().unwrap();
+    let mut running = offline_bridge(outbox.path(), []).await;
+    running.core.session.status = SessionStatus::Paused;
+    running.core.welcome().await;
+    running.status("the welcome", |status| matches!(status, Status::Joined(_))).await;
+
+    running.bridge.send(ClientEvent::Input(overheard("off the record")));
+    running.core.unacknowledged_input().await;
+    assert_eq!(on_disk(outbox.path()), "");
+    running.stop().await;
 }

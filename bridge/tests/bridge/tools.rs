@@ -7,7 +7,7 @@ use jarvis_local_tools::{
     ConsentQuestion, Decision, DesktopSettings, Environment, Log, LogEvent, Rule, Tool, Toolbox,
 };
 use jarvis_protocol::*;
-use jarvis_testkit::eventually;
+use jarvis_testkit::{PATIENCE, eventually};
 use jiff::SignedDuration;
 use serde_json::json;
 use tempfile::TempDir;
@@ -119,7 +119,7 @@ async fn a_lost_link_withdraws_the_question_and_the_call_is_not_run_when_it_come
     let mut question = within_deadline("the question", questions.recv()).await;
 
     core.hang_up();
-    within_deadline("its withdrawal", async { Some(question.withdrawn().await) }).await;
+    tokio::time::timeout(PATIENCE, question.withdrawn()).await.unwrap();
     core.welcome().await;
     assert!(matches!(call(core, request).await, ToolResult::NotSent { .. }));
 
