@@ -59,7 +59,10 @@ async fn stop_silences_a_reply_for_good() {
     let mut running = scene.start(Input::Devices, Output::Speaker).await;
     running.ready(&[Microphone, Speaker]).await;
     let recording = audio.record_speaker(&heard).unwrap();
-    let text = "The first item on the list is the login page. ".repeat(60);
+    // The sentences differ, since a transcript may give a repeated one only once.
+    let pages = ["login", "search", "billing", "profile", "history", "settings"].iter().cycle();
+    let item = |(number, page)| format!("Item {number} on the list is the {page} page. ");
+    let text: String = (1..=60).zip(pages).map(item).collect();
 
     let reply = jarvis_protocol::MessageId::generate();
     running.core.stream(reply, &text);
@@ -87,7 +90,7 @@ async fn stop_silences_a_reply_for_good() {
         "{spoken}"
     );
     let (said, reported) =
-        (spoken.matches("first item").count(), text[..spoken_chars].matches("first item").count());
+        (spoken.matches("the list").count(), text[..spoken_chars].matches("the list").count());
     assert!(said.abs_diff(reported) <= 1, "{spoken_chars} characters of: {spoken}");
 }
 
