@@ -66,7 +66,7 @@ pub(super) fn choose(all: &[Sentence], named: Option<Named>) -> Picked {
     let fit_of = |sentences: &[usize]| sentences.iter().map(|index| fits[*index]).fold(0.0, f32::max);
     let fitting = episodes.iter().filter_map(|episode| {
         let fit = fit_of(&episode.sentences);
-        (fit >= FITS).then(|| (fit + 0.05 * episode.weight, fit, episode))
+        (fit >= FITS).then_some((fit + 0.05 * episode.weight, fit, episode))
     });
     // A ticket may be for work that is no problem, such as a feature.
     let on_subject: Vec<usize> = (0..all.len()).filter(|index| fits[*index] >= FITS_CLOSELY).collect();
