@@ -14,7 +14,7 @@ const BREACHES_SHOWN: usize = 30;
 pub struct Options {
     #[arg(long, default_value_t = 102)]
     faults: usize,
-    /// Decides the faults, and what the clients say
+    /// Decides the order and length of the faults, and the pace of the clients
     #[arg(long, default_value_t = 412)]
     seed: u64,
     /// Each Session has four clients

@@ -50,7 +50,7 @@ impl Kind {
 #[derive(Clone, Copy, Debug)]
 pub struct Fault {
     pub kind: Kind,
-    /// The victim, or where a rolling restart begins.
+    /// The victim, or where a rolling restart begins. See `Stage::aim`.
     node: usize,
     /// It is undone after `hold`, whether or not the others have taken over. A database stops cleanly.
     is_brief: bool,
@@ -76,12 +76,7 @@ pub(super) fn schedule(count: usize, rng: &mut Rng) -> Vec<Fault> {
         let (mut kinds, is_brief) = (Kind::ALL, round % 3 == 1);
         rng.shuffle(&mut kinds);
         for kind in kinds {
-            let node = match kind {
-                // A cut takes the links that a node accepts: all of the last one's, and one of the middle one's.
-                Kind::CutLink if is_brief => rng.usize(1..NODES.len()),
-                Kind::CutLink => NODES.len() - 1,
-                _ => rng.usize(..NODES.len()),
-            };
+            let node = rng.usize(..NODES.len());
             let hold = rng.u64(if is_brief { BRIEF_MILLISECONDS } else { LINGER_MILLISECONDS });
             faults.push(Fault { kind, node, is_brief, hold: Duration::from_millis(hold) });
         }
@@ -103,6 +98,18 @@ impl Fault {
 }
 
 impl Stage {
+    /// Sessions do not move back to a node that has returned, so this passes over a victim that writes none.
+    pub async fn aim(&self, fault: Fault) -> Fault {
+        // When all links are cut, the first node is the one that keeps its Sessions.
+        let first = usize::from(fault.kind == Kind::CutLink);
+        for node in in_turn(fault.node).filter(|node| *node >= first) {
+            if !self.owned_by(node).await.is_empty() {
+                return Fault { node, ..fault };
+            }
+        }
+        Fault { node: fault.node.max(first), ..fault }
+    }
+
     /// Gives how long the slowest affected Session took to make progress, if that was waited for. Even
     /// after an error, every node runs and every wire is whole.
     pub async fn suffer(&mut self, fault: Fault) -> Result<Option<Duration>> {
@@ -115,19 +122,24 @@ impl Stage {
 
     async fn lose_node(&mut self, Fault { kind, node, is_brief, hold }: Fault) -> Result<Option<Duration>> {
         let (name, owned) = (NODES[node], self.owned_by(node).await);
-        let wire = if kind == Kind::CutLink { Wire::Link } else { Wire::Database };
+        let (wire, cut_at) = match kind {
+            // The links that it dials end at the later nodes. A brief cut leaves those whole.
+            Kind::CutLink if !is_brief => (Wire::Link, &NODES[node..]),
+            Kind::CutLink => (Wire::Link, &NODES[node..=node]),
+            _ => (Wire::Database, &NODES[node..=node]),
+        };
         let began = Instant::now();
         match kind {
             Kind::Kill => self.cluster.kill(name).await,
             Kind::Freeze => self.cluster.freeze(name),
-            _ => self.cluster.cut(name, wire),
+            _ => cut_at.iter().for_each(|name| self.cluster.cut(name, wire)),
         }
         let takeover = if is_brief { Ok(None) } else { self.takeover(node, &owned, began).await };
         sleep(hold).await;
         match kind {
             Kind::Kill => self.cluster.start(name).await,
             Kind::Freeze => self.cluster.resume(name),
-            _ => self.cluster.mend(name, wire),
+            _ => cut_at.iter().for_each(|name| self.cluster.mend(name, wire)),
         }
         takeover
     }
@@ -143,7 +155,7 @@ impl Stage {
 
     async fn restart_in_turn(&mut self, first: usize) -> Result<Option<Duration>> {
         let mut slowest = None;
-        for node in (0..NODES.len()).map(|step| (first + step) % NODES.len()) {
+        for node in in_turn(first) {
             let (name, owned) = (NODES[node], self.owned_by(node).await);
             let began = Instant::now();
             let status = self.cluster.terminate(name).await;
@@ -166,4 +178,8 @@ impl Stage {
         let is_owned = |session: &SessionId| owners.get(session).is_some_and(|owner| owner == NODES[node]);
         self.crowd.sessions.iter().copied().filter(is_owned).collect()
     }
+}
+
+fn in_turn(first: usize) -> impl Iterator<Item = usize> {
+    (0..NODES.len()).map(move |step| (first + step) % NODES.len())
 }

@@ -25,7 +25,7 @@ use crate::{PostgresServer, ScriptedModel, TestCluster};
 const NODES: [&str; 3] = ["a", "b", "c"];
 
 pub struct Plan {
-    /// Decides the faults and what each client says, but not how they interleave.
+    /// Decides the order and length of the faults, and the clients' pace, but not how they interleave.
     pub seed: u64,
     pub faults: usize,
     pub sessions_per_node: usize,
@@ -81,6 +81,7 @@ pub async fn run(program: &Path, plan: &Plan) -> Result<Report> {
     let ordeal = async {
         stage.crowd.settle().await.context("before any fault")?;
         for (number, fault) in (1..).zip(faults::schedule(plan.faults, &mut rng)) {
+            let fault = stage.aim(fault).await;
             let wait = stage.suffer(fault).await.with_context(|| format!("during {fault}"))?;
             stage.crowd.settle().await.with_context(|| format!("after {fault}"))?;
             let measured = wait.map(|wait| format!(": progress after {wait:.2?}")).unwrap_or_default();
