@@ -9,11 +9,12 @@ use std::{
 
 use anyhow::{Context, Result};
 use async_trait::async_trait;
+use futures::future::BoxFuture;
 use jarvis_actors::{Core, CoreParts};
-use jarvis_gateway::{Gateway, GatewaySettings};
+use jarvis_gateway::{Gateway, GatewaySettings, Operator};
 use jarvis_memory::Embedder;
 use jarvis_orchestrator::{Settings, TicketServer};
-use jarvis_protocol::ModelRequest;
+use jarvis_protocol::{ClusterView, ErrorCode, ModelRequest, Refusal};
 use jarvis_providers::{LanguageModel, ModelError};
 use jarvis_store::Store;
 use jarvis_testkit::Script;
@@ -82,10 +83,33 @@ pub async fn serve(Options { database_url }: Options) -> Result<Value> {
     let core = Core::start(parts).await?;
     core.warm_up().await;
     let settings = GatewaySettings { listen: (Ipv4Addr::LOCALHOST, 0).into(), ..Default::default() };
-    let gateway = Gateway::start(&settings, store, Arc::new(move |member| core.dialer(member))).await?;
+    let dialer_for = Arc::new(move |member| core.dialer(member));
+    let gateway = Gateway::start(&settings, store, dialer_for, Arc::new(NoOperator)).await?;
     println!("{}", gateway.address());
     tokio::io::stdin().read_to_end(&mut Vec::new()).await?;
     Ok(json!({}))
+}
+
+struct NoOperator;
+
+impl NoOperator {
+    fn refuse<T>() -> BoxFuture<'static, Result<T, Refusal>> {
+        Box::pin(async { Err(Refusal::new(ErrorCode::Unavailable, "a benchmark's Core has no inspector")) })
+    }
+}
+
+impl Operator for NoOperator {
+    fn snapshot(&self) -> BoxFuture<'_, Result<ClusterView, Refusal>> {
+        Self::refuse()
+    }
+
+    fn restart(&self, _: String, _: String) -> BoxFuture<'_, Result<(), Refusal>> {
+        Self::refuse()
+    }
+
+    fn drain(&self, _: String, _: bool) -> BoxFuture<'_, Result<(), Refusal>> {
+        Self::refuse()
+    }
 }
 
 /// Unlike a `ScriptedModel` it keeps no requests, which would count as the Core's memory.
