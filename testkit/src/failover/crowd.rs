@@ -58,12 +58,12 @@ impl Crowd {
     pub async fn settle(&self) -> Result<()> {
         self.phase.send_replace(Phase::AtHome);
         let since = Instant::now();
-        self.wait_for_all("is not served by its own node", |client| {
-            let record = client.record();
-            record.progress(since, |node| node == client.home).is_some()
-                && record.unanswered.iter().all(|open| open.first_sent > since)
-        })
-        .await?;
+        let is_served =
+            |client: &Client| client.record().progress(since, |node| node == client.home).is_some();
+        self.wait_for_all("is not served by its own node", is_served).await?;
+        let is_answered =
+            |client: &Client| client.record().unanswered.iter().all(|open| open.first_sent > since);
+        self.wait_for_all("has an earlier input unanswered", is_answered).await?;
         self.phase.send_replace(Phase::Roaming);
         Ok(())
     }
