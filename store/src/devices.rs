@@ -16,7 +16,7 @@ use crate::{
     error::{Result, StoreError},
 };
 
-const NAME_CHARS: usize = 48;
+const NAME_CHARS: usize = 60;
 /// An old code is kept this long, so that whoever tries it is told that it has expired.
 const CODES_KEPT: SignedDuration = SignedDuration::from_hours(24);
 const IDS_PER_QUERY: usize = 500;
@@ -58,7 +58,7 @@ impl Store {
         let name = name.trim();
         if !(1..=NAME_CHARS).contains(&name.chars().count()) || name.contains(char::is_control) {
             return Err(StoreError::Invalid(
-                "a device's name has 1 to 48 printable characters; choose another",
+                "a device's name has 1 to 60 printable characters; choose another",
             ));
         }
         let (transaction, now) = (self.begin().await?, nanos(Timestamp::now()));

@@ -4,9 +4,15 @@ use std::path::PathBuf;
 
 use anyhow::{Context as _, Result};
 use jarvis_bridge::{Audio, Input, Output};
+use jarvis_cluster::{DeviceLink, Pairing};
 
 use crate::{
-    attend::attend, context::Context, device::Device, host::Host, settings::Settings, voice::load_audio,
+    attend::attend,
+    context::Context,
+    device::{Device, host_name},
+    host::Host,
+    settings::Settings,
+    voice::load_audio,
 };
 
 #[derive(clap::Args)]
@@ -16,22 +22,40 @@ pub struct Options {
     /// Neither hear nor speak, and load no models
     #[arg(long, conflicts_with = "files")]
     no_audio: bool,
+    /// Pair with the Core that gave this code. Later runs need none
+    #[arg(long, value_name = "CODE")]
+    join: Option<String>,
+    /// What to call this device [default: the computer's name]
+    #[arg(long, requires = "join")]
+    name: Option<String>,
 }
 
 pub async fn run(options: Options, context: &Context) -> Result<()> {
     let settings = context.settings()?;
-    let (device, host) = reach_core(context, &settings).await?;
-    let ended = async { attend(device, audio(options, &settings).await?, context, &settings).await }.await;
-    if let Some(host) = host {
+    let pairing = pairing(&options, context).await?;
+    let run = async |device| attend(device, audio(options, &settings).await?, context, &settings).await;
+    let Some(pairing) = pairing else {
+        eprintln!("This device is not paired, so it uses this home's own Core.");
+        let host = Host::reach(context, &settings).await?;
+        let ended = run(Device::local(&host, context)).await;
         host.stop().await;
-    }
+        return ended;
+    };
+    // Its own, so that what was heard for one Core or User never goes to another.
+    let outbox = context.home.join(format!("outbox-{}", pairing.device()));
+    let name = pairing.name().to_owned();
+    let link = DeviceLink::start(pairing).await?;
+    let ended = run(Device { name, dialer: link.dialer(), outbox }).await;
+    link.stop().await;
     ended
 }
 
-/// Also gives the `Host` to stop afterwards, if the Core is this home's own.
-async fn reach_core(context: &Context, settings: &Settings) -> Result<(Device, Option<Host>)> {
-    let host = Host::reach(context, settings).await?;
-    Ok((Device::local(&host, context), Some(host)))
+async fn pairing(options: &Options, context: &Context) -> Result<Option<Pairing>> {
+    let Some(code) = &options.join else { return Pairing::load(&context.home) };
+    let name = options.name.clone().unwrap_or_else(host_name);
+    let pairing = Pairing::join(&code.parse()?, &name, &context.home).await?;
+    eprintln!("Paired as `{}`. From now on, `jarvis bridge` is enough.", pairing.name());
+    Ok(Some(pairing))
 }
 
 async fn audio(options: Options, settings: &Settings) -> Result<Option<Audio>> {

@@ -206,8 +206,13 @@ impl Process {
     }
 
     /// Its standard input stays open, so only the signal can end it.
-    pub async fn end_with(mut self, signal: Signal) -> Finished {
+    pub async fn end_with(self, signal: Signal) -> Finished {
         kill(Pid::from_raw(self.child.id().unwrap() as i32), signal).unwrap();
+        self.exit().await
+    }
+
+    /// Waits for it to exit by itself, with its standard input open.
+    pub async fn exit(mut self) -> Finished {
         let _open = self.stdin.take();
         self.finish().await
     }

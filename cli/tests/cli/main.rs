@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod bridge;
+mod cluster;
 mod crashes;
 mod dependencies;
 mod home;

@@ -7,12 +7,13 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail};
+use jarvis_protocol::DeviceId;
 use rcgen::KeyPair;
 use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 
 use crate::{
-    Credentials, PairingCode, check_address,
+    Credentials, Identity, PairingCode, check_address,
     greeting::{self, Answer, Greeting},
     tls,
 };
@@ -23,6 +24,7 @@ const REMEMBERED_NODES: usize = 8;
 
 #[derive(Serialize, Deserialize)]
 pub struct Pairing {
+    device: DeviceId,
     name: String,
     /// The address in the code. It may be the only one that works from behind a NAT.
     address: String,
@@ -43,8 +45,17 @@ impl Pairing {
             bail!("the Core gave the wrong answer to pairing; check that both run one version");
         };
         let credentials = Credentials { chain, key: key.serialize_pem() };
-        let pairing =
-            Self { name, address: code.address.clone(), nodes: addresses, credentials, home: home.into() };
+        let Identity::Device(device) = credentials.identity()? else {
+            bail!("the certificate is not a device's")
+        };
+        let pairing = Self {
+            device,
+            name,
+            address: code.address.clone(),
+            nodes: addresses,
+            credentials,
+            home: home.into(),
+        };
         pairing.save()?;
         Ok(pairing)
     }
@@ -63,6 +74,10 @@ impl Pairing {
         let pairing =
             pairing.with_context(|| format!("{} is damaged; pair this device again", path.display()))?;
         Ok(Some(Self { home: home.into(), ..pairing }))
+    }
+
+    pub fn device(&self) -> DeviceId {
+        self.device
     }
 
     /// The device's name at the Core, which may have a number added.
