@@ -86,7 +86,14 @@ async fn what_was_heard_offline_arrives_in_order_with_its_times() {
     cluster.terminate("a").await;
     record(&cluster.laptop.path("talk.wav"), COLLEAGUE, &MEETING[1..3]).await;
     let offline = cluster.laptop.start(&["bridge", "talk.wav"]);
-    offline.notes("every file has been heard").await;
+    let device = raw_link::pairing_file(&cluster.laptop)["device"].as_str().unwrap().to_owned();
+    let is_kept = async || {
+        let mut files = std::fs::read_dir(cluster.laptop.path(&format!("outbox-{device}"))).ok()?.flatten();
+        files
+            .any(|file| std::fs::read_to_string(file.path()).is_ok_and(|kept| kept.contains("stops working")))
+            .then_some(())
+    };
+    eventually("both lines to be on disk", is_kept).await;
     offline.end_with(Signal::SIGKILL).await;
 
     let back_at = Timestamp::now();
