@@ -5,6 +5,7 @@ mod bridge;
 mod cluster;
 mod crashes;
 mod dependencies;
+mod failover;
 mod home;
 mod inspect;
 mod inspector_view;

@@ -8,7 +8,7 @@ use jarvis_protocol::SessionId;
 use tokio::time::{Instant, sleep};
 
 use super::{NODES, crowd::Crowd};
-use crate::{PostgresServer, Shutdown, TestCluster, Wire};
+use crate::{PATIENCE, PostgresServer, Shutdown, TestCluster, Wire};
 
 /// Either side of a lease's three seconds.
 const BRIEF_MILLISECONDS: Range<u64> = 200..3600;
@@ -158,13 +158,23 @@ impl Stage {
         for node in in_turn(first) {
             let (name, owned) = (NODES[node], self.owned_by(node).await);
             let began = Instant::now();
-            let status = self.cluster.terminate(name).await;
-            let takeover = self.takeover(node, &owned, began).await;
+            self.cluster.begin_terminating(name);
+            let takeover = self.handover(node, &owned, began).await;
+            let status = self.cluster.exited(name).await;
             self.cluster.start(name).await;
             ensure!(status.success(), "{name} ended with {status} on SIGTERM");
             slowest = slowest.max(takeover?);
         }
         Ok(slowest)
+    }
+
+    /// A node that is stopping still commits, so progress counts only once it has let go of its Sessions.
+    async fn handover(&self, victim: usize, owned: &[SessionId], began: Instant) -> Result<Option<Duration>> {
+        while !self.owned_by(victim).await.is_empty() {
+            ensure!(began.elapsed() < PATIENCE, "{} keeps its Sessions", NODES[victim]);
+            sleep(Duration::from_millis(50)).await;
+        }
+        self.takeover(victim, owned, began).await
     }
 
     /// Only inputs from now on count, since the victim itself may have committed an earlier one.
