@@ -23,7 +23,6 @@ use crate::{
     connection_tools::ConnectionTools,
     embeddings::Embeddings,
     mcp_server::McpServers,
-    seat::Route,
     services::{Services, refusal, unavailable},
     session::CALLS_ALLOWANCE,
     sessions::Sessions,
@@ -155,19 +154,7 @@ impl Core {
         }
     }
 
-    /// Ends a Session's actor as a crash would. It restarts from the database.
-    pub fn restart_session(&self, session: SessionId) {
-        if let Some(Route::Here(writer, _)) = self.sessions.find(session).map(|seat| seat.route()) {
-            writer.kill();
-        }
-    }
-
-    pub fn restart_connection(&self, session: SessionId, connection: ConnectionId) {
-        if let Some(address) = self.sessions.connection(session, connection) {
-            address.kill();
-        }
-    }
-
+    /// Ends the server's actor as a crash would.
     pub fn restart_mcp_server(&self, name: &str) {
         self.services.mcp_servers.kill(name);
     }

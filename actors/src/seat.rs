@@ -83,10 +83,6 @@ impl Seat {
         self.has_connections() || self.has_guests()
     }
 
-    pub fn connection(&self, id: ConnectionId) -> Option<Address<connection::Msg>> {
-        lock(&self.state).connections.get(&id).cloned()
-    }
-
     pub fn attach(&self, id: ConnectionId, address: Address<connection::Msg>) {
         lock(&self.state).connections.insert(id, address);
     }

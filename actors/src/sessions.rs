@@ -7,7 +7,7 @@ use std::{
 };
 
 use jarvis_cluster::Peer;
-use jarvis_protocol::{ConnectionId, SessionId, WorkspaceId};
+use jarvis_protocol::{SessionId, WorkspaceId};
 use jarvis_store::StoreError;
 use jarvis_supervisor::{Address, Child, Restart, Supervisor};
 use tokio::time::sleep;
@@ -66,14 +66,6 @@ impl Sessions {
         lock(&self.seats).values().cloned().collect()
     }
 
-    pub fn connection(
-        &self,
-        session: SessionId,
-        id: ConnectionId,
-    ) -> Option<Address<crate::connection::Msg>> {
-        self.find(session)?.connection(id)
-    }
-
     /// Takes up the unfinished turns that no live node has, and that fall to this one.
     pub async fn adopt_unattended(&self) -> Result<(), StoreError> {
         for session in self.services.store.unattended_sessions().await? {
@@ -101,7 +93,9 @@ impl Sessions {
 
     /// Asks every writer here to release its Session, and says how many there still are.
     pub fn hand_over(&self) -> usize {
-        self.writers().iter().map(|(_, writer, _)| writer.send(session::Msg::HandOver)).count()
+        let writers = self.writers();
+        writers.iter().for_each(|(_, writer, _)| _ = writer.send(session::Msg::HandOver));
+        writers.len()
     }
 
     pub async fn stop(&self) {

@@ -26,7 +26,7 @@ use crate::{
 /// A Core with no cluster leaves its addresses in its home, for other commands.
 const GATEWAY_FILE: &str = "core.address";
 const LINK_FILE: &str = "link.address";
-const NO_NODE: &str =
+pub const NO_NODE: &str =
     "no node of the cluster is running, or none has a gateway that can be reached from here";
 const CLOSE_ALLOWANCE: Duration = Duration::from_secs(5);
 const GATEWAY_ANSWERS_WITHIN: Duration = Duration::from_secs(2);
@@ -220,6 +220,6 @@ async fn live_nodes(store: &Store) -> Result<Vec<NodeRecord>> {
     Ok(nodes)
 }
 
-async fn answering(address: &str) -> Option<SocketAddr> {
+pub async fn answering(address: &str) -> Option<SocketAddr> {
     timeout(GATEWAY_ANSWERS_WITHIN, TcpStream::connect(address)).await.ok()?.ok()?.peer_addr().ok()
 }

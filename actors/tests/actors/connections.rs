@@ -158,7 +158,7 @@ async fn closed_connections_leave_nothing_behind() {
             0 => client.leave().await,
             1 => drop(client),
             _ => {
-                jarvis.core.restart_connection(client.session.id, client.connection);
+                kill_connection(&client);
                 client.leave().await;
             }
         }

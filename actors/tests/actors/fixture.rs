@@ -188,6 +188,14 @@ impl Running {
     }
 }
 
+pub fn kill_session(client: &TestClient) {
+    jarvis_supervisor::restart(&format!("Session {}", client.session.id));
+}
+
+pub fn kill_connection(client: &TestClient) {
+    jarvis_supervisor::restart(&format!("Connection {}", client.connection));
+}
+
 #[track_caller]
 pub fn only<T: std::fmt::Debug>(mut items: Vec<T>) -> T {
     assert_eq!(items.len(), 1, "expected exactly one: {items:#?}");

@@ -137,7 +137,7 @@ async fn a_session_killed_during_a_create_does_not_send_it_again() {
     let input = client.tell(CREATE).await;
     jira.wait_for_create_request().await;
 
-    jarvis.core.restart_session(client.session.id);
+    kill_session(&client);
 
     assert_eq!(only(client.next_message(Role::Tool).await.tool_results).status(), CallStatus::Unknown);
     jira.clear(HangAfterCreating);

@@ -42,7 +42,7 @@ async fn a_killed_session_finishes_its_turns_and_disturbs_no_other() {
     let queued = client.tell(CHAT).await;
     client.accepted(&queued).await;
 
-    jarvis.core.restart_session(client.session.id);
+    kill_session(&client);
 
     client.answer_to(&story).await.assert(Outcome::Completed, &[Script::CHAT_REPLY]);
     client.answer_to(&queued).await.assert(Outcome::Completed, &[Script::CHAT_REPLY]);
@@ -55,7 +55,7 @@ async fn a_killed_session_finishes_its_turns_and_disturbs_no_other() {
 }
 
 /// Sends a burst of lines after each `kill`, and expects each line once and in order everywhere.
-async fn no_line_is_lost(kill: impl Fn(&Running, &TestClient)) {
+async fn no_line_is_lost(kill: impl Fn(&TestClient)) {
     let jarvis = Setup::new().start().await;
     let mut client = jarvis.chat().await;
     let mut watcher = jarvis.beside(&client).await;
@@ -69,7 +69,7 @@ async fn no_line_is_lost(kill: impl Fn(&Running, &TestClient)) {
             client.send(ClientEvent::Input(input.clone())).await;
         }
         client.accepted(&burst[round * 3]).await;
-        kill(&jarvis, &client);
+        kill(&client);
         client.accepted(&burst[29]).await;
         sent.extend(burst.into_iter().map(|input| input.text));
     }
@@ -86,25 +86,21 @@ async fn no_line_is_lost(kill: impl Fn(&Running, &TestClient)) {
 
 #[tokio::test]
 async fn a_killed_session_loses_no_line() {
-    no_line_is_lost(|jarvis, client| jarvis.core.restart_session(client.session.id)).await;
+    no_line_is_lost(kill_session).await;
 }
 
 #[tokio::test]
 async fn a_killed_connection_loses_no_line() {
-    no_line_is_lost(|jarvis, client| jarvis.core.restart_connection(client.session.id, client.connection))
-        .await;
+    no_line_is_lost(kill_connection).await;
 }
 
 #[tokio::test]
 async fn a_stop_sent_as_either_actor_is_killed_still_stops_the_turn() {
-    let kills: [fn(&Running, &TestClient); 2] = [
-        |jarvis, client| jarvis.core.restart_session(client.session.id),
-        |jarvis, client| jarvis.core.restart_connection(client.session.id, client.connection),
-    ];
+    let kills: [fn(&TestClient); 2] = [kill_session, kill_connection];
     let jarvis = Setup::new().with_chat(|_| Some(stalls())).start().await;
     for kill in kills {
         let mut client = jarvis.chat().await;
-        kill(&jarvis, &client);
+        kill(&client);
         let story = client.tell(STORY).await;
         client.send(ClientEvent::Cancel).await;
         client.send(ClientEvent::SetStatus { status: SessionStatus::Paused }).await;

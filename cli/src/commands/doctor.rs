@@ -2,13 +2,20 @@
 
 use anyhow::{Result, anyhow, bail, ensure};
 use jarvis_audio::{DeviceKind, TextToSpeech, probe};
+use jarvis_cluster::Pairing;
 use jarvis_local_tools::{Desktop, Environment, Rules, Tool};
 use jarvis_mcp::{McpClient, ServerConfig, ServerList};
 use jarvis_protocol::{ModelRequest, PromptMessage, Role, ToolResult};
 use jarvis_providers::{Models, Presence, Wanted};
 use serde_json::json;
 
-use crate::{context::Context, host::running_core, printer, settings::Settings, voice::load_voice};
+use crate::{
+    context::Context,
+    host::{NO_NODE, answering, running_core},
+    printer,
+    settings::Settings,
+    voice::load_voice,
+};
 
 struct Report {
     json: bool,
@@ -47,6 +54,7 @@ pub async fn run(context: &Context) -> Result<()> {
         Ok(settings) => {
             report.require("settings", Ok(context.home.join("jarvis.toml").display().to_string()))?;
             check_core(&mut report, context, &settings).await?;
+            check_pairing(&mut report, context).await?;
             check_models(&mut report, &settings).await?;
             check_devices(&report, &settings)?;
             check_tools(&report, context, &settings)?;
@@ -58,11 +66,13 @@ pub async fn run(context: &Context) -> Result<()> {
 }
 
 async fn check_core(report: &mut Report, context: &Context, settings: &Settings) -> Result<()> {
-    let kind = if settings.database.url.is_some() { "PostgreSQL" } else { "SQLite" };
+    let kind =
+        if settings.database.url.is_some() || context.cluster.is_some() { "PostgreSQL" } else { "SQLite" };
     report.require("database", context.open_store(settings).await.map(|_| kind.into()))?;
     let listen = settings.gateway.listen;
     let core = match running_core(context).await {
         Some(address) => Ok(format!("running on {address}")),
+        None if context.cluster.is_some() => Err(anyhow!(NO_NODE)),
         None => match std::net::TcpListener::bind(listen) {
             Ok(_) => Ok("not running; `jarvis up` starts it".into()),
             Err(error) => Err(anyhow!(
@@ -71,6 +81,22 @@ async fn check_core(report: &mut Report, context: &Context, settings: &Settings)
         },
     };
     report.prefer("Core", core).map(drop)
+}
+
+/// It only knocks, since a link would take the place of a running Bridge's.
+async fn check_pairing(report: &mut Report, context: &Context) -> Result<()> {
+    let Some(pairing) = Pairing::load(&context.home).transpose() else { return Ok(()) };
+    let knocking = async {
+        let pairing = pairing?;
+        let addresses = pairing.addresses();
+        for address in &addresses {
+            if answering(address).await.is_some() {
+                return Ok(format!("as `{}`; {address} takes connections", pairing.name()));
+            }
+        }
+        bail!("nothing listens at {}; check that the Core runs, and the network", addresses.join(" or "))
+    };
+    report.require("pairing", knocking.await).map(drop)
 }
 
 async fn check_models(report: &mut Report, settings: &Settings) -> Result<()> {

@@ -27,7 +27,7 @@ enum Way {
     Remote(RestClient),
     /// A Core that starts again may listen elsewhere, so `found` is forgotten when it does not answer.
     Home {
-        context: Context,
+        context: Box<Context>,
         store: Store,
         owner: Member,
         found: Mutex<Option<RestClient>>,
@@ -40,7 +40,7 @@ impl Admin {
     }
 
     pub fn of_home(context: Context, store: Store, owner: Member) -> Self {
-        Self(Arc::new(Way::Home { context, store, owner, found: Mutex::default() }))
+        Self(Arc::new(Way::Home { context: Box::new(context), store, owner, found: Mutex::default() }))
     }
 
     pub async fn snapshot(&self) -> Result<ClusterView, Refusal> {

@@ -4,7 +4,10 @@ use std::collections::HashMap;
 
 use jarvis_client::{Dialer, Link};
 use jarvis_protocol::{ActorView, ClientEvent, ErrorCode, Hello, Refusal, limits::INPUTS_IN_FLIGHT};
-use tokio::{sync::mpsc, task::JoinSet};
+use tokio::{
+    sync::mpsc::{self, error::TrySendError},
+    task::JoinSet,
+};
 
 use super::{ToCore, ToDevice};
 use crate::{Incoming, Peer, malformed, unavailable};
@@ -35,9 +38,9 @@ pub async fn serve_device(peer: Peer, mut incoming: Incoming, dialer: Dialer) {
                 carriers.spawn(carry(peer.clone(), dialer.clone(), line, hello, events));
             }
             ToCore::Event { line, event } => {
-                if let Some(Err(mpsc::error::TrySendError::Full(_))) =
-                    lines.get(&line).map(|line| line.try_send(event))
-                {
+                let is_full =
+                    |line: &mpsc::Sender<_>| matches!(line.try_send(event), Err(TrySendError::Full(_)));
+                if lines.get(&line).is_some_and(is_full) {
                     let message = format!("wait for answers once {INPUTS_IN_FLIGHT} inputs are in flight");
                     peer.close(Refusal::new(ErrorCode::TooMany, message));
                 }

@@ -89,7 +89,7 @@ impl Pairing {
         &self.credentials
     }
 
-    pub(super) fn addresses(&self) -> Vec<String> {
+    pub fn addresses(&self) -> Vec<String> {
         let others = self.nodes.iter().filter(|node| **node != self.address);
         [&self.address].into_iter().chain(others).cloned().collect()
     }

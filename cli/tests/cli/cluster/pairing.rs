@@ -15,7 +15,7 @@ pub(super) async fn joined(laptop: &Home, code: &str) -> Process {
 #[tokio::test]
 async fn a_laptop_pairs_with_a_lone_server_until_it_is_revoked() {
     let server = Home::new().await;
-    let laptop = server.another();
+    let mut laptop = server.another();
     server.run(&["pair"]).await.failed(&["start `jarvis core`"]);
     let core = server.start(&["core", "--link", "127.0.0.1:0"]);
     core.notes("is up").await;
@@ -35,6 +35,8 @@ async fn a_laptop_pairs_with_a_lone_server_until_it_is_revoked() {
     second.exit().await.failed(&["revoked"]);
     laptop.start(&["bridge", "--no-audio"]).exit().await.failed(&["revoked"]);
     core.end_with(Signal::SIGTERM).await.succeeded();
+    laptop.env.push(("JARVIS_MODELS", laptop.path("no-models").into()));
+    assert_has(&laptop.run(&["doctor"]).await.stdout, &["problem pairing", "nothing listens at"]);
 }
 
 #[tokio::test]

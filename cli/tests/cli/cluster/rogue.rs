@@ -50,7 +50,7 @@ impl Scene {
     }
 
     /// The owner's turn goes through both nodes, and is all that the Session holds.
-    async fn is_undisturbed(mut self) {
+    async fn assert_undisturbed(mut self) {
         self.owner.ask(CHAT).await.assert(Outcome::Completed, &[Script::CHAT_REPLY]);
         assert_eq!(self.cluster.history("a", self.owner.session.id).await.len(), 2);
         assert!(!self.cluster.log("a").contains("ended"), "{}", self.cluster.log("a"));
@@ -72,7 +72,7 @@ async fn it_reaches_its_own_users_sessions_and_no_others() {
     assert_eq!(welcome["event"], "welcome");
     assert_ne!(welcome["session"], json!(scene.owner.session.id));
     assert_ne!(welcome["user"], json!(scene.owner.session.user));
-    scene.is_undisturbed().await;
+    scene.assert_undisturbed().await;
 }
 
 #[tokio::test]
@@ -89,7 +89,7 @@ async fn it_cannot_address_an_internal_actor() {
             |mailroom| wire::cast(mailroom, "1/tell/0", attach.to_string().as_bytes(), &link.to_be_bytes());
         scene.refuses(forged, "no kind that this link carries").await;
     }
-    scene.is_undisturbed().await;
+    scene.assert_undisturbed().await;
 }
 
 #[tokio::test]
@@ -100,14 +100,14 @@ async fn it_cannot_claim_another_name() {
         link.send(&wire::name(&name)).await;
         assert_has(&link.farewell().await.message, &["name other than its certificate's"]);
     }
-    scene.is_undisturbed().await;
+    scene.assert_undisturbed().await;
 }
 
 #[tokio::test]
 async fn it_cannot_list_peers() {
     let Some(scene) = Scene::start().await else { return };
     scene.refuses(|_| wire::list_peers(), "list peers").await;
-    scene.is_undisturbed().await;
+    scene.assert_undisturbed().await;
 }
 
 #[tokio::test]
@@ -115,7 +115,7 @@ async fn it_cannot_join_another_group_or_bring_another_actor() {
     let Some(scene) = Scene::start().await else { return };
     scene.refuses(|_| wire::join("cores", 9), "join another group").await;
     scene.refuses(|_| wire::spawn(10), "more than one actor").await;
-    scene.is_undisturbed().await;
+    scene.assert_undisturbed().await;
 }
 
 #[tokio::test]
@@ -135,5 +135,5 @@ async fn bad_frames_and_unknown_peers_are_refused_with_the_cause() {
     let stranger = Keys::read(&json!(elsewhere.credentials_for_core("a").unwrap()));
     let refused = scene.greet(Some(&stranger), PROTOCOL_VERSION).await.err().unwrap();
     assert_has(&refused.to_string(), &["alert"]);
-    scene.is_undisturbed().await;
+    scene.assert_undisturbed().await;
 }
