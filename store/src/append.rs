@@ -25,6 +25,7 @@ impl Store {
             return Err(StoreError::Fenced);
         }
         journal::insert_entries(&transaction, &claim.session, entries).await?;
+        tool_calls::project(&transaction, &claim.session, entries).await?;
         for entry in entries {
             project(&transaction, &claim.session, entry).await?;
         }
@@ -62,7 +63,7 @@ async fn project(transaction: &DatabaseTransaction, session: &Session, entry: &E
         Fact::ReplyCut { reply, spoken_chars } => {
             messages::cut(transaction, session, reply, spoken_chars).await
         }
-        _ => tool_calls::project(transaction, session, entry).await,
+        _ => Ok(()),
     }
 }
 

@@ -71,40 +71,55 @@ fn call_from(CallWithContents { call, arguments, result }: CallWithContents) -> 
     })
 }
 
+/// A call that is planned and moves on within `entries` is inserted once, as they leave it.
 pub(crate) async fn project(
     transaction: &DatabaseTransaction,
     session: &Session,
-    entry: &Entry,
+    entries: &[Entry],
 ) -> Result<()> {
-    let (call, status, result_seq) = match &entry.fact {
-        Fact::CallPlanned { turn, call, member, server, tool, .. } => {
-            let row = tool_call::Model {
-                session_id: session.id.0,
-                id: call.0,
-                workspace_id: session.workspace.0,
-                turn_id: turn.0,
-                user_id: member.0,
-                server: text(server),
-                tool: text(tool),
-                status: CallStatus::Planned.to_string(),
-                planned_seq: signed(entry.seq),
-                result_seq: None,
-                planned_at: nanos(entry.time),
-            };
-            return Ok(insert(transaction, [row]).await?);
+    let mut planned: Vec<tool_call::Model> = Vec::new();
+    for entry in entries {
+        planned.extend(planned_row(session, entry));
+        let Some((call, status, result_seq)) = change(entry) else { continue };
+        if let Some(row) = planned.iter_mut().find(|row| row.id == call.0) {
+            (row.status, row.result_seq) = (status.to_string(), result_seq);
+            continue;
         }
+        tool_call::Entity::update_many()
+            .col_expr(Column::Status, Expr::value(status.as_str()))
+            .col_expr(Column::ResultSeq, Expr::value(result_seq))
+            .filter(Column::SessionId.eq(session.id.0))
+            .filter(Column::Id.eq(call.0))
+            .exec(transaction)
+            .await?;
+    }
+    Ok(insert(transaction, planned).await?)
+}
+
+fn planned_row(session: &Session, entry: &Entry) -> Option<tool_call::Model> {
+    let Fact::CallPlanned { turn, call, member, server, tool, .. } = &entry.fact else { return None };
+    Some(tool_call::Model {
+        session_id: session.id.0,
+        id: call.0,
+        workspace_id: session.workspace.0,
+        turn_id: turn.0,
+        user_id: member.0,
+        server: text(server),
+        tool: text(tool),
+        status: CallStatus::Planned.to_string(),
+        planned_seq: signed(entry.seq),
+        result_seq: None,
+        planned_at: nanos(entry.time),
+    })
+}
+
+/// A call's new status, and where its result is.
+fn change(entry: &Entry) -> Option<(CallId, CallStatus, Option<i64>)> {
+    Some(match entry.fact {
         Fact::CallApproved { call, .. } => (call, CallStatus::Approved, None),
         Fact::CallDeclined { call, .. } => (call, CallStatus::Declined, None),
         Fact::CallStarted { call, .. } => (call, CallStatus::Started, None),
-        Fact::CallFinished { call, status, .. } => (call, *status, Some(signed(entry.seq))),
-        _ => return Ok(()),
-    };
-    tool_call::Entity::update_many()
-        .col_expr(Column::Status, Expr::value(status.as_str()))
-        .col_expr(Column::ResultSeq, Expr::value(result_seq))
-        .filter(Column::SessionId.eq(session.id.0))
-        .filter(Column::Id.eq(call.0))
-        .exec(transaction)
-        .await?;
-    Ok(())
+        Fact::CallFinished { call, status, .. } => (call, status, Some(signed(entry.seq))),
+        _ => return None,
+    })
 }
