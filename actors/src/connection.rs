@@ -10,7 +10,10 @@ use std::{
 use jarvis_protocol::*;
 use ractor::{Actor, ActorProcessingErr, ActorRef};
 use serde::{Deserialize, Serialize};
-use tokio::sync::{Semaphore, mpsc, oneshot};
+use tokio::{
+    sync::{Semaphore, mpsc, oneshot},
+    task::JoinHandle,
+};
 
 use crate::{
     inbox::Inbox,
@@ -24,7 +27,7 @@ use crate::{
 pub(crate) const UNREAD_EVENTS: usize = 4096;
 const HISTORY_PAGE: usize = 256;
 const SLOW_READER: Duration = Duration::from_secs(30);
-const RECORDING_ALLOWANCE: Duration = Duration::from_secs(1);
+const RECORDING_ALLOWANCE: Duration = Duration::from_secs(3);
 
 pub(crate) enum Msg {
     News(News),
@@ -140,19 +143,26 @@ impl Actor for ConnectionActor {
 
     async fn post_stop(&self, _: ActorRef<Msg>, state: &mut State) -> Result<(), ActorProcessingErr> {
         let Line { services, member, record, .. } = &*state.line;
-        let (services, workspace, id, now) =
-            (services.clone(), member.workspace, record.id, Timestamp::now());
-        let recording = tokio::spawn(async move {
-            if let Err(error) =
-                services.patiently(|| services.store.connection_closed(workspace, id, now)).await
-            {
-                tracing::warn!("Connection {id} could not be recorded as closed: {error}");
-            }
-        });
+        let recording = record_closed(services.clone(), member.workspace, record.id);
         // It goes on by itself if the database is away.
         let _ = tokio::time::timeout(RECORDING_ALLOWANCE, recording).await;
         Ok(())
     }
+}
+
+pub(crate) fn record_closed(
+    services: Arc<Services>,
+    workspace: WorkspaceId,
+    id: ConnectionId,
+) -> JoinHandle<()> {
+    let now = Timestamp::now();
+    tokio::spawn(async move {
+        let recorded = services.patiently(|| services.store.connection_closed(workspace, id, now)).await;
+        // What a Core leaves open as it stops is closed when it next starts.
+        if let Some(error) = recorded.err().filter(|_| !services.stopped.is_cancelled()) {
+            tracing::warn!("Connection {id} could not be recorded as closed: {error}");
+        }
+    })
 }
 
 impl State {
@@ -163,12 +173,12 @@ impl State {
 
     /// Passes on what is new. Returns false once the client has hung up and nothing of its is held back.
     fn forward(&self) -> bool {
-        let Connection { id: connection, user, connector_type, .. } = &*self.line.record;
+        let Connection { id: connection, user, connector_type, link_id, .. } = &*self.line.record;
         let inbox = &mut lock(&self.line.progress).inbox;
         let Some(epoch) = self.epoch else { return !(inbox.has_hung_up && inbox.is_empty()) };
-        for (number, event) in inbox.take_unsent(epoch) {
-            let connector_type = connector_type.clone();
-            let sent = Sent { connection: *connection, user: *user, connector_type, epoch, number, event };
+        for item in inbox.take_unsent(epoch) {
+            let (connector_type, link_id) = (connector_type.clone(), link_id.clone());
+            let sent = Sent { connection: *connection, user: *user, connector_type, link_id, epoch, item };
             self.line.seat.forward(self.route, sent);
         }
         !inbox.has_hung_up
@@ -183,7 +193,7 @@ impl State {
         let (last, status) = (session.last_seq, session.status);
         let (mut cursor, welcome) = {
             let mut progress = lock(&line.progress);
-            let cursor = progress.cursor.unwrap_or(last).min(last);
+            let cursor = progress.cursor.unwrap_or(last);
             progress.cursor = Some(cursor);
             (cursor, progress.welcome.take())
         };

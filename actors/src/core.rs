@@ -103,7 +103,13 @@ impl Core {
     /// The caller has authenticated `member`.
     pub fn dialer(&self, member: Member) -> Dialer {
         let core = self.clone();
-        Arc::new(move |hello| core.clone().connect(member, hello).boxed())
+        Arc::new(move |hello| {
+            // In a task of its own, so that a caller who gives up leaves no Connection half opened.
+            let connecting = tokio::spawn(core.clone().connect(member, hello));
+            connecting
+                .map(|connected| connected.unwrap_or_else(|_| Err(unavailable("the Core is stopping"))))
+                .boxed()
+        })
     }
 
     async fn connect(self, member: Member, hello: Hello) -> Result<Link, Refusal> {
@@ -126,15 +132,18 @@ impl Core {
             connected_at: now,
             disconnected_at: None,
         });
-        store.connection_opened(member.workspace, &record).await.map_err(refusal)?;
+        if let Err(error) = store.connection_opened(member.workspace, &record).await {
+            // The commit may have gone through all the same.
+            connection::record_closed(self.services.clone(), member.workspace, record.id);
+            return Err(refusal(error));
+        }
         let (to_client, from_core) = mpsc::channel(UNREAD_EVENTS);
         let (to_core, from_client) = mpsc::channel(limits::INPUTS_IN_FLIGHT);
         let (welcome, welcomed) = oneshot::channel();
         let address = Address::default();
         let name = format!("Connection {}", record.id);
-        if !record.tools.is_empty() {
-            self.services.connection_tools.register(record.id, address.clone());
-        }
+        // Not against a Snapshot, which may come from a writer that has yet to learn that it was fenced.
+        let cursor = hello.cursor.map(|cursor| cursor.min(session.last_seq));
         let line = Arc::new(Line {
             seat: self
                 .sessions
@@ -143,15 +152,20 @@ impl Core {
             member,
             services: self.services.clone(),
             to_client,
-            progress: Mutex::new(Progress::new(hello.cursor, welcome)),
+            progress: Mutex::new(Progress::new(cursor, welcome)),
         });
-        tokio::spawn(connection::admit(from_client, Arc::downgrade(&line), address.clone()));
+        let open_line = Arc::downgrade(&line);
+        tokio::spawn(connection::admit(from_client, open_line.clone(), address.clone()));
         self.connections
             .add(Child::new(name, Restart::OnFailure, &address, move || (ConnectionActor, line.clone())));
-        match tokio::time::timeout(WELCOME_DEADLINE, welcomed).await {
-            Ok(Ok(welcomed)) => welcomed.map(|()| Link { to_core, from_core }),
-            _ => Err(unavailable("the Session could not be loaded; the Core's log has the cause")),
+        let welcomed = tokio::time::timeout(WELCOME_DEADLINE, welcomed).await.ok().and_then(Result::ok);
+        welcomed
+            .ok_or_else(|| unavailable("the Session could not be loaded; the Core's log has the cause"))??;
+        // Only now, since no Tool Call may come before the Welcome.
+        if let Some(line) = open_line.upgrade().filter(|line| !line.record.tools.is_empty()) {
+            self.services.connection_tools.register(line.record.id, address);
         }
+        Ok(Link { to_core, from_core })
     }
 
     /// Ends the server's actor as a crash would.

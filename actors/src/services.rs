@@ -16,6 +16,9 @@ use crate::{
 
 /// Failures of one query, with the database there, after which the fault is taken to be the query's.
 const TRIES: u32 = 5;
+/// Longer than the wait for a connection. A database host that vanishes sends no error.
+pub(crate) const QUERY_DEADLINE: Duration = Duration::from_secs(35);
+const PING_DEADLINE: Duration = Duration::from_secs(3);
 const RETRY: Duration = Duration::from_millis(200);
 
 pub(crate) struct Services {
@@ -49,17 +52,27 @@ impl Services {
     {
         let mut tries = 1;
         loop {
-            match query().await {
+            match within(QUERY_DEADLINE, query()).await {
                 Err(StoreError::Database(_)) if tries < TRIES && !self.stopped.is_cancelled() => tries += 1,
                 outcome => return outcome,
             }
             tokio::time::sleep(RETRY).await;
-            while !self.store.is_reachable().await && !self.stopped.is_cancelled() {
+            while !tokio::time::timeout(PING_DEADLINE, self.store.is_reachable()).await.unwrap_or(false)
+                && !self.stopped.is_cancelled()
+            {
                 tries = 1;
                 tokio::time::sleep(RETRY).await;
             }
         }
     }
+}
+
+pub(crate) async fn within<T>(
+    deadline: Duration,
+    query: impl Future<Output = Result<T, StoreError>>,
+) -> Result<T, StoreError> {
+    let answer = tokio::time::timeout(deadline, query).await;
+    answer.unwrap_or_else(|_| Err(StoreError::Database("it does not answer".into())))
 }
 
 pub(crate) fn unavailable(cause: impl Into<String>) -> Refusal {

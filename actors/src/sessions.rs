@@ -114,7 +114,13 @@ impl Sessions {
         loop {
             let mut roster = self.services.roster.subscribe();
             match self.services.patiently(|| self.locate(&seat)).await {
-                Ok(Whereabouts::Here) => self.host(&seat).await,
+                Ok(Whereabouts::Here) => {
+                    // It may have fenced itself, by repeating a commit whose answer was lost. Then the
+                    // Session is still this node's, and nobody else would finish its turn.
+                    if self.host(&seat).await.was_fenced() {
+                        continue;
+                    }
+                }
                 Ok(Whereabouts::There(node, peer)) => self.follow(&seat, &node, peer).await,
                 Ok(Whereabouts::Unsettled) => _ = tokio::time::timeout(LONGEST_WAIT, roster.changed()).await,
                 Ok(Whereabouts::BeyondReach(node)) => {
@@ -171,7 +177,7 @@ impl Sessions {
     }
 
     /// Runs the writer on this node until it leaves, is fenced, or fails too often.
-    async fn host(&self, seat: &Arc<Seat>) {
+    async fn host(&self, seat: &Arc<Seat>) -> Arc<Tenure> {
         let (address, tenure, let_go) =
             (Address::default(), Arc::<Tenure>::default(), CancellationToken::new());
         seat.set_route(Route::Here(address.clone(), tenure.clone()));
@@ -195,6 +201,7 @@ impl Sessions {
             ));
             sleep(LONGEST_WAIT).await;
         }
+        tenure
     }
 
     /// Uses the writer on another node for as long as it is there and wanted.

@@ -11,6 +11,9 @@ pub enum Event {
     Heard {
         user: UserId,
         connector_type: String,
+        link_id: String,
+        /// When it reached a Core, which is long ago if the database has been away.
+        arrived: Timestamp,
         input: Input,
     },
     Cancelled {

@@ -19,6 +19,7 @@ pub struct Message {
     /// On a reply, `VOICE` asks Connections that can speak to do so.
     pub link_type: LinkType,
     /// On a reply to speech, the device that heard it. No other device speaks the reply.
+    /// On an input with no capture, the link id of the Connection that sent it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub device: Option<String>,
     pub speaker: Option<String>,

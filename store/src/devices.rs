@@ -120,17 +120,24 @@ impl Store {
         Ok(())
     }
 
+    /// None if it is revoked or gone.
+    pub async fn paired_device(&self, id: DeviceId) -> Result<Option<Device>> {
+        let row =
+            device::Entity::find_by_id(id.0).filter(Column::RevokedAt.is_null()).one(&self.reader).await?;
+        Ok(row.map(device_from))
+    }
+
     /// Records a new link, unless the device is revoked or gone.
-    pub async fn link_device(&self, id: DeviceId, run: u32) -> Result<Option<(Device, DeviceTicket)>> {
+    pub async fn link_device(&self, id: DeviceId, run: u32) -> Result<Option<DeviceTicket>> {
         let ticket = DeviceTicket { device: id, run: run.into() };
-        let rows = device::Entity::update_many()
+        let linked = device::Entity::update_many()
             .col_expr(Column::Run, Expr::value(ticket.run))
             .col_expr(Column::LinkedAt, Expr::value(nanos(Timestamp::now())))
             .filter(Column::Id.eq(id.0))
             .filter(Column::RevokedAt.is_null())
-            .exec_with_returning(&self.writer)
+            .exec(&self.writer)
             .await?;
-        Ok(rows.into_iter().next().map(|row| (device_from(row), ticket)))
+        Ok((linked.rows_affected > 0).then_some(ticket))
     }
 
     /// How each of these links stands now, in the same order.

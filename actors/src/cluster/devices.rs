@@ -10,7 +10,10 @@ use jarvis_cluster::{Incoming, Peer, serve_device};
 use jarvis_protocol::*;
 use jarvis_store::{DeviceStanding, DeviceTicket};
 
-use crate::{Core, lock, services::refusal};
+use crate::{
+    Core, lock,
+    services::{QUERY_DEADLINE, refusal, within},
+};
 
 /// How long a revoked device may keep its link.
 const CHECK_EVERY: Duration = Duration::from_millis(500);
@@ -20,7 +23,6 @@ pub(super) struct Devices(Mutex<HashMap<DeviceId, (Admitted, Peer)>>);
 
 #[derive(Clone)]
 pub(super) struct Admitted {
-    device: Device,
     ticket: DeviceTicket,
     /// The User's name and the device's, which no Core node can have.
     pub label: String,
@@ -38,16 +40,24 @@ impl Devices {
     }
 }
 
-pub(super) async fn admit(core: &Core, id: DeviceId, run: u32) -> Result<Admitted, Refusal> {
-    let store = &core.services.store;
-    let (device, ticket) = store.link_device(id, run).await.map_err(refusal)?.ok_or_else(revoked)?;
-    let label = format!("{}/{}", store.user(device.user).await.map_err(refusal)?.username, device.name);
-    Ok(Admitted { device, ticket, label })
+pub(super) async fn admit(core: &Core, id: DeviceId) -> Result<Device, Refusal> {
+    core.services.store.paired_device(id).await.map_err(refusal)?.ok_or_else(revoked)
 }
 
-pub(super) async fn serve(core: &Core, admitted: Admitted, peer: Peer, incoming: Incoming) {
-    let Device { id, workspace, user, name, .. } = admitted.device.clone();
-    lock(&core.membership.devices.0).insert(id, (admitted, peer.clone()));
+/// Only after the handshake, so that a dial whose process has since ended cannot replace a live link.
+async fn record_link(core: &Core, device: &Device, run: u32) -> Result<Admitted, Refusal> {
+    let store = &core.services.store;
+    let ticket = store.link_device(device.id, run).await.map_err(refusal)?.ok_or_else(revoked)?;
+    let label = format!("{}/{}", store.user(device.user).await.map_err(refusal)?.username, device.name);
+    Ok(Admitted { ticket, label })
+}
+
+pub(super) async fn serve(core: &Core, device: Device, run: u32, peer: Peer, incoming: Incoming) {
+    match record_link(core, &device, run).await {
+        Ok(admitted) => lock(&core.membership.devices.0).insert(device.id, (admitted, peer.clone())),
+        Err(refusal) => return peer.close(refusal),
+    };
+    let Device { workspace, user, name, .. } = device;
     // An admin's laptop is no more trusted than any other.
     let dialer = core.dialer(Member { workspace, user, role: MemberRole::Member });
     // With another device's link id, it would be sent that one's Tool Calls.
@@ -61,7 +71,8 @@ pub(super) async fn watch(core: Core) {
         let linked = core.membership.devices.linked();
         let tickets: Vec<_> = linked.iter().map(|(admitted, _)| admitted.ticket).collect();
         // A database that is away says nothing about a device, and takes nothing from it either.
-        let standings = core.services.store.device_standings(&tickets).await.unwrap_or_default();
+        let standings =
+            within(QUERY_DEADLINE, core.services.store.device_standings(&tickets)).await.unwrap_or_default();
         for ((_, peer), standing) in linked.iter().zip(standings) {
             match standing {
                 DeviceStanding::Current => {}

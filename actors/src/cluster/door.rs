@@ -5,10 +5,16 @@ use std::sync::Arc;
 use jarvis_cluster::{Authority, Identity, Listener, Node, Purpose, Visitor};
 use jarvis_protocol::{ErrorCode, Refusal};
 use jarvis_store::StoreError;
-use tokio::{sync::Mutex, task::JoinSet};
+use tokio::{
+    sync::{Mutex, Semaphore},
+    task::JoinSet,
+};
 
 use super::{devices, letters};
 use crate::{Core, services::refusal};
+
+/// Anybody can ask to pair, so strangers get only this many of the database's connections.
+pub(super) const PAIRINGS_AT_ONCE: usize = 4;
 
 pub(super) struct Door {
     pub core: Core,
@@ -16,6 +22,7 @@ pub(super) struct Door {
     pub authority: Authority,
     pub listener: Mutex<Listener>,
     pub link_address: String,
+    pub pairings: Semaphore,
 }
 
 pub(super) async fn attend(door: Arc<Door>) {
@@ -36,17 +43,19 @@ impl Door {
                     letters::serve(core, &name, peer, incoming).await;
                 }
             }
-            Purpose::Link { identity: Identity::Device(id), run } => {
-                match devices::admit(core, id, run).await {
-                    Ok(admitted) => {
-                        if let Ok((peer, incoming)) = visitor.welcome(&self.node, self.addresses()).await {
-                            devices::serve(core, admitted, peer, incoming).await;
-                        }
+            Purpose::Link { identity: Identity::Device(id), run } => match devices::admit(core, id).await {
+                Ok(device) => {
+                    if let Ok((peer, incoming)) = visitor.welcome(&self.node, self.addresses()).await {
+                        devices::serve(core, device, run, peer, incoming).await;
                     }
-                    Err(refusal) => visitor.refuse(refusal).await,
                 }
-            }
+                Err(refusal) => visitor.refuse(refusal).await,
+            },
             Purpose::Pair { code_hash, name, .. } => {
+                let Ok(_turn) = self.pairings.try_acquire() else {
+                    let message = "too many devices are pairing at once; try again";
+                    return visitor.refuse(Refusal::new(ErrorCode::TooMany, message)).await;
+                };
                 match core.services.store.pair_device(&code_hash, &name).await {
                     Ok(device) => visitor.certify(&self.authority, &device, self.addresses()).await,
                     Err(StoreError::Invalid(cause)) => {

@@ -6,11 +6,14 @@ use anyhow::{Result, ensure};
 use jarvis_cluster::{Identity, Node};
 use jarvis_protocol::{PROTOCOL_VERSION, Refusal};
 use jarvis_store::{LEASE, Lease, NodeRecord, StoreError};
-use tokio::time::{Instant, MissedTickBehavior, interval, sleep, timeout};
+use tokio::time::{Instant, MissedTickBehavior, interval, sleep};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::{Letter, letters};
-use crate::{Core, services::unavailable};
+use crate::{
+    Core,
+    services::{QUERY_DEADLINE, unavailable, within},
+};
 
 const RENEW_EVERY: Duration = Duration::from_millis(500);
 const RENEWAL_DEADLINE: Duration = Duration::from_secs(2);
@@ -51,17 +54,20 @@ pub(super) async fn keep((core, lease, node): (Core, Lease, Node)) {
     let mut was_away = false;
     loop {
         ticks.tick().await;
-        let no_answer = || Err(StoreError::Database("it does not answer".into()));
-        let nodes =
-            match timeout(RENEWAL_DEADLINE, renew(&core, &lease)).await.unwrap_or_else(|_| no_answer()) {
-                Ok(nodes) => nodes,
-                Err(error) => {
-                    if !std::mem::replace(&mut was_away, true) {
-                        tracing::warn!("nothing is acknowledged until the database is back: {error}");
-                    }
-                    continue;
+        let nodes = match within(RENEWAL_DEADLINE, renew(&core, &lease)).await {
+            Ok(nodes) => nodes,
+            Err(error) => {
+                if !std::mem::replace(&mut was_away, true) {
+                    tracing::warn!("nothing is acknowledged until the database is back: {error}");
                 }
-            };
+                if core.services.roster.borrow().is_stranded() {
+                    core.close_connections(
+                        "this node is cut off from the database and its peers; dial another",
+                    );
+                }
+                continue;
+            }
+        };
         if std::mem::take(&mut was_away) {
             tracing::warn!("the database is back");
         }
@@ -112,7 +118,7 @@ async fn stay_linked(core: Core, node: Node, name: String, address: String) {
 pub(super) async fn place(core: Core) {
     loop {
         sleep(RENEW_EVERY).await;
-        if let Err(error) = tidy(&core).await {
+        if let Err(error) = within(QUERY_DEADLINE, tidy(&core)).await {
             tracing::info!("Sessions cannot be placed: {error}");
         }
     }

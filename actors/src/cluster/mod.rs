@@ -21,7 +21,11 @@ use jarvis_supervisor::Supervisor;
 pub(crate) use letters::Letter;
 pub(crate) use roster::{ALONE, Host, Roster, Standing};
 use routine::routine;
-use tokio::{net::TcpListener, sync::SetOnce, time::timeout};
+use tokio::{
+    net::TcpListener,
+    sync::{Semaphore, SetOnce},
+    time::timeout,
+};
 
 use crate::Core;
 
@@ -63,6 +67,7 @@ impl Core {
             authority,
             listener: Listener::new(listener, &own)?.into(),
             link_address,
+            pairings: Semaphore::new(door::PAIRINGS_AT_ONCE),
         });
         let mut children =
             vec![link, routine("Door", door, door::attend), routine("Devices", self.clone(), devices::watch)];

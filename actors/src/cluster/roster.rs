@@ -11,7 +11,7 @@ use std::{
 
 use jarvis_cluster::Peer;
 use jarvis_protocol::SessionId;
-use jarvis_store::NodeRecord;
+use jarvis_store::{LEASE, NodeRecord};
 
 /// The name of a Core that has no cluster.
 pub(crate) const ALONE: &str = "local";
@@ -97,6 +97,13 @@ impl Roster {
 
     pub fn is_in_touch(&self) -> bool {
         self.in_touch.is_some_and(|(_, last)| last.elapsed() < GRACE)
+    }
+
+    /// Whether it has lost the database and all the peers that it had, so that none can tell it that it has lapsed.
+    pub fn is_stranded(&self) -> bool {
+        let had_peers =
+            self.nodes.iter().any(|node| node.is_live() && Some(&node.name) != self.name.as_ref());
+        had_peers && self.links.is_empty() && self.in_touch.is_some_and(|(_, last)| last.elapsed() > LEASE)
     }
 
     /// Whether a lease that has run out means anything.

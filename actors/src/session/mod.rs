@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 use writer::Writer;
 
-use crate::{seat::Seat, services::Services};
+use crate::{inbox::Item, seat::Seat, services::Services};
 
 /// How long a handover waits for Tool Calls under way, whose outcome would otherwise be unknown.
 pub(crate) const CALLS_ALLOWANCE: Duration = Duration::from_secs(10);
@@ -43,10 +43,9 @@ pub(crate) struct Sent {
     pub connection: ConnectionId,
     pub user: UserId,
     pub connector_type: String,
+    pub link_id: String,
     pub epoch: Epoch,
-    /// Counts the Connection's events.
-    pub number: u64,
-    pub event: ClientEvent,
+    pub item: Item,
 }
 
 /// This node's time as a Session's owner, across restarts of the actor.
@@ -55,9 +54,14 @@ pub(crate) struct Tenure {
     /// Cancelled when the Session has been released or taken.
     pub ended: CancellationToken,
     has_claimed: AtomicBool,
+    was_fenced: AtomicBool,
 }
 
 impl Tenure {
+    pub fn was_fenced(&self) -> bool {
+        self.was_fenced.load(Ordering::Acquire)
+    }
+
     pub fn has_claimed(&self) -> bool {
         self.has_claimed.load(Ordering::Acquire)
     }
@@ -135,7 +139,10 @@ async fn while_owner(
     work: impl Future<Output = Result<(), ActorProcessingErr>>,
 ) -> Result<(), ActorProcessingErr> {
     match tenure.ended.run_until_cancelled(work).await {
-        Some(Err(error)) if matches!(error.downcast_ref(), Some(StoreError::Fenced)) => tenure.ended.cancel(),
+        Some(Err(error)) if matches!(error.downcast_ref(), Some(StoreError::Fenced)) => {
+            tenure.was_fenced.store(true, Ordering::Release);
+            tenure.ended.cancel();
+        }
         Some(Err(error)) => return Err(error),
         Some(Ok(())) | None => {}
     }

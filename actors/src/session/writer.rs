@@ -19,6 +19,7 @@ use super::{Arguments, CALLS_ALLOWANCE, Msg, Sent};
 use crate::{
     agent_run::{self, AgentRun},
     connection::{News, Snapshot},
+    inbox::Item,
 };
 
 const JOURNAL_PAGE: u64 = 500;
@@ -129,29 +130,37 @@ impl Writer {
     }
 
     async fn receive(&mut self, sent: Sent) -> Result {
-        let Sent { connection, user, connector_type, number, event, .. } = sent;
+        let Sent { connection, user, connector_type, link_id, item, .. } = sent;
+        let Item { number, event, arrived, next_input } = item;
         let event = match event {
             ClientEvent::Input(input) => {
-                let Arguments { services, seat, .. } = &self.arguments;
-                let earlier =
-                    services.patiently(|| services.store.message(seat.workspace, seat.id, input.id));
-                if let Some(earlier) = earlier.await? {
+                if let Some(earlier) = self.committed(input.id).await? {
                     self.acknowledge_again(connection, user, &input, &earlier);
                     return Ok(());
                 }
-                return self.step(Event::Heard { user, connector_type, input }, Some(connection)).await;
+                let heard = Event::Heard { user, connector_type, link_id, arrived, input };
+                return self.step(heard, Some(connection)).await;
             }
             ClientEvent::Cancel => Event::Cancelled { user },
             ClientEvent::Interrupted { reply, spoken_chars } => Event::Interrupted { reply, spoken_chars },
             ClientEvent::SetStatus { status } => Event::StatusSet { status },
             ClientEvent::Hello(_) | ClientEvent::ToolResult { .. } => return Ok(()),
         };
-        if self.dealt.get(&connection).is_none_or(|dealt| *dealt < number) {
+        let was_overtaken = match next_input {
+            Some(input) => self.committed(input).await?.is_some(),
+            None => false,
+        };
+        if !was_overtaken && self.dealt.get(&connection).is_none_or(|dealt| *dealt < number) {
             self.dealt.insert(connection, number);
             self.step(event, Some(connection)).await?;
         }
         self.arguments.seat.tell(Some(connection), News::Dealt(number));
         Ok(())
+    }
+
+    async fn committed(&self, input: MessageId) -> Result<Option<Message>> {
+        let Arguments { services, seat, .. } = &self.arguments;
+        Ok(services.patiently(|| services.store.message(seat.workspace, seat.id, input)).await?)
     }
 
     fn acknowledge_again(&self, from: ConnectionId, user: UserId, input: &Input, earlier: &Message) {

@@ -111,6 +111,29 @@ async fn a_stop_sent_as_either_actor_is_killed_still_stops_the_turn() {
     }
 }
 
+#[tokio::test(flavor = "multi_thread")]
+async fn a_writer_that_is_fenced_with_nobody_connected_finishes_its_turn() {
+    let (release, held) = std::sync::mpsc::channel::<()>();
+    let held = std::sync::Mutex::new(held);
+    let waits = move |_: &str| tokio::task::block_in_place(|| held.lock().unwrap().recv().ok().and(None));
+    let jarvis = Setup::new().with_chat(waits).start().await;
+    let client = jarvis.chat().await;
+    let session = client.session.id;
+    client.tell(CHAT).await;
+    let is_writing =
+        async || jarvis.setup.model.requests().iter().any(|request| request.schema.is_none()).then_some(());
+    jarvis_testkit::eventually("the reply to begin", is_writing).await;
+    client.leave().await;
+
+    // As after a commit whose answer was lost: the Session is still this node's, and the claim is not.
+    jarvis.store.claim(jarvis.owner.workspace, session, "local").await.unwrap();
+    drop(release);
+
+    let reply =
+        async || jarvis.store.messages(jarvis.owner, session, 0, 10).await.unwrap().into_iter().nth(1);
+    assert_eq!(jarvis_testkit::eventually("the reply", reply).await.text, Script::CHAT_REPLY);
+}
+
 #[tokio::test]
 async fn a_panicking_agent_run_is_taken_again() {
     let jarvis = story_that_first(Script::Panic).start().await;

@@ -1,25 +1,29 @@
 //! A Core node's end of a device's link.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, time::Duration};
 
+use futures::FutureExt;
 use jarvis_client::{Dialer, Link};
 use jarvis_protocol::{ActorView, ClientEvent, ErrorCode, Hello, Refusal, limits::INPUTS_IN_FLIGHT};
 use tokio::{
     sync::mpsc::{self, error::TrySendError},
     task::JoinSet,
+    time::{Instant, sleep_until},
 };
 
 use super::{ToCore, ToDevice};
 use crate::{Incoming, Peer, malformed, unavailable};
 
 const CONNECTIONS_PER_DEVICE: usize = 8;
+/// Each may start a Session.
+const BETWEEN_OPENINGS: Duration = Duration::from_millis(500);
 /// Room for every input that a Connection may have in flight, and for the other events among them.
 const UNREAD_EVENTS: usize = 2 * INPUTS_IN_FLIGHT;
 
 /// Serves the device's Connections through `dialer`, which acts as its Member, until the link ends.
 pub async fn serve_device(peer: Peer, mut incoming: Incoming, dialer: Dialer) {
     let mut lines: HashMap<u64, mpsc::Sender<ClientEvent>> = HashMap::new();
-    let mut carriers = JoinSet::new();
+    let (mut carriers, mut next_opening) = (JoinSet::new(), Instant::now());
     while let Ok((letter, _)) = incoming.next().await {
         while carriers.try_join_next().is_some() {}
         lines.retain(|_, line| !line.is_closed());
@@ -27,15 +31,18 @@ pub async fn serve_device(peer: Peer, mut incoming: Incoming, dialer: Dialer) {
             ToCore::Open { line, .. } if lines.contains_key(&line) => {
                 peer.close(malformed("a Connection's number is already in use"));
             }
-            ToCore::Open { line, .. } if carriers.len() >= CONNECTIONS_PER_DEVICE => {
-                let message = format!("a device may have {CONNECTIONS_PER_DEVICE} Connections; close one");
-                peer.room().await;
-                peer.tell(&ToDevice::Closed { line, cause: Refusal::new(ErrorCode::TooMany, message) });
+            ToCore::Open { .. } if carriers.len() >= CONNECTIONS_PER_DEVICE => {
+                let message =
+                    format!("a device may have {CONNECTIONS_PER_DEVICE} Connections; close one first");
+                peer.close(Refusal::new(ErrorCode::TooMany, message));
             }
             ToCore::Open { line, hello } => {
                 let (sender, events) = mpsc::channel(UNREAD_EVENTS);
                 lines.insert(line, sender);
-                carriers.spawn(carry(peer.clone(), dialer.clone(), line, hello, events));
+                let opens_at = next_opening.max(Instant::now());
+                next_opening = opens_at + BETWEEN_OPENINGS;
+                let carrying = carry(peer.clone(), dialer.clone(), line, hello, events);
+                carriers.spawn(sleep_until(opens_at).then(|()| carrying));
             }
             ToCore::Event { line, event } => {
                 let is_full =

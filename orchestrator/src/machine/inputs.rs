@@ -17,7 +17,15 @@ const STALE_AFTER: SignedDuration = SignedDuration::from_mins(3);
 const NOTICE_COVERS: SignedDuration = SignedDuration::from_mins(1);
 
 impl Machine<'_> {
-    pub(super) fn hear(&mut self, user: UserId, connector_type: String, input: Input) {
+    pub(super) fn hear(
+        &mut self,
+        user: UserId,
+        connector_type: String,
+        link_id: String,
+        arrived: Timestamp,
+        input: Input,
+    ) {
+        let typed_at = if self.now.duration_since(arrived) > STALE_AFTER { arrived } else { self.now };
         let from_loopback = input.capture.as_ref().is_some_and(|capture| capture.track == Track::Loopback);
         let message = Message {
             id: input.id,
@@ -28,11 +36,11 @@ impl Machine<'_> {
             text: input.text,
             connector_type,
             link_type: input.link_type,
-            device: None,
+            device: input.capture.is_none().then_some(link_id),
             speaker: input.speaker,
             author: Some(user),
             audience: Audience::Session,
-            time: input.capture.as_ref().map_or(self.now, |capture| capture.start),
+            time: input.capture.as_ref().map_or(typed_at, |capture| capture.start),
             capture: input.capture,
             tool_calls: Vec::new(),
             tool_results: Vec::new(),
@@ -68,7 +76,7 @@ impl Machine<'_> {
     }
 
     fn delay(&self, input: &Message) -> SignedDuration {
-        input.capture.as_ref().map_or(SignedDuration::ZERO, |capture| self.now.duration_since(capture.end))
+        self.now.duration_since(input.capture.as_ref().map_or(input.time, |capture| capture.end))
     }
 
     /// Tells the speaker of a stale input, unless it asked for nothing or they have just been told.

@@ -15,7 +15,9 @@ pub fn step(state: &mut State, event: Event, now: Timestamp, settings: &Settings
     let mut machine = Machine { state, now, settings, decision: Decision::default() };
     machine.pass_time();
     match event {
-        Event::Heard { user, connector_type, input } => machine.hear(user, connector_type, input),
+        Event::Heard { user, connector_type, link_id, arrived, input } => {
+            machine.hear(user, connector_type, link_id, arrived, input)
+        }
         Event::Cancelled { user } => machine.cancel(Some(user)),
         Event::Interrupted { reply, spoken_chars } => machine.cut_reply(reply, spoken_chars),
         Event::StatusSet { status } => machine.set_status(status),

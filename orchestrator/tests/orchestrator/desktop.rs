@@ -245,9 +245,12 @@ fn the_device_is_the_one_named_or_that_heard_or_is_in_the_session_or_is_newest()
     scene.say("On old, run ls.");
     scene.say("Take a screenshot.");
     scene.write("take a screenshot");
+    scene.replies_to(|scene| {
+        scene.submit("desk", scene.now, jarvis_protocol::Input::typed("take a screenshot"))
+    });
     scene.offers.retain(|offer| !offer.in_this_session);
     scene.write("take a screenshot");
-    let expected = ["work-laptop", "old", "desk", "tower", "work-laptop"];
+    let expected = ["work-laptop", "old", "desk", "tower", "desk", "work-laptop"];
     assert_eq!(scene.reached, expected.map(|name| format!("device:{name}")));
     assert_eq!(
         scene.say("Run reboot on the server."),

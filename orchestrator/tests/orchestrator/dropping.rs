@@ -52,6 +52,15 @@ fn stale_instructions_are_recorded_with_their_times_and_mentioned_once() {
 }
 
 #[test]
+fn a_typed_instruction_that_waited_for_the_database_is_stale_too() {
+    let mut scene = Scene::after_the_bug();
+    let told =
+        scene.replies_to(|scene| scene.submit("terminal", scene.now - LONG_AGO, Input::typed(MAKE_TICKET)));
+    assert!(told.starts_with("What you said 40 minutes ago"), "{told}");
+    assert_eq!((scene.turns(), scene.drop_reasons()), (0, vec![Stale]));
+}
+
+#[test]
 fn a_stale_input_answers_nothing_and_stops_nothing() {
     let mut scene = previewing();
     for text in ["Yes.", "Stop.", JOKE] {

@@ -132,7 +132,7 @@ impl Scene {
             track.map(|track| Capture { device: "desk".into(), track, start: self.now, end: self.now });
         let link_type = if track.is_some() { LinkType::Voice } else { LinkType::Chat };
         let input = Input { level, link_type, capture, ..Input::typed(text) };
-        self.step(Event::Heard { user: self.user, connector_type: "test".into(), input });
+        self.submit("terminal", self.now, input);
     }
 
     /// Submits two seconds of speech that `device` heard end `age` ago, and does none of the work.
@@ -141,7 +141,12 @@ impl Scene {
         let start = end - SignedDuration::from_secs(2);
         let capture = Some(Capture { device: device.into(), track: Track::Microphone, start, end });
         let input = Input { link_type: LinkType::Voice, capture, ..Input::typed(text) };
-        self.step(Event::Heard { user: self.user, connector_type: "test".into(), input });
+        self.submit("terminal", self.now, input);
+    }
+
+    pub fn submit(&mut self, link_id: &str, arrived: Timestamp, input: Input) {
+        let (connector_type, link_id) = ("test".into(), link_id.into());
+        self.step(Event::Heard { user: self.user, connector_type, link_id, arrived, input });
     }
 
     pub fn overhear(&mut self, lines: &[&str]) {

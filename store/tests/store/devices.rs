@@ -34,7 +34,7 @@ async fn a_link_lasts_until_it_is_replaced_or_revoked(database: &Database) {
     let (store, owner) = database.with_owner().await;
     store.add_pairing_code(owner, "good", soon()).await.unwrap();
     let id = store.pair_device("good", "laptop").await.unwrap().id;
-    let link = async |run| store.link_device(id, run).await.unwrap().map(|(_, ticket)| ticket);
+    let link = async |run| store.link_device(id, run).await.unwrap();
 
     let tickets = [link(1).await.unwrap(), link(2).await.unwrap(), link(2).await.unwrap()];
     assert_eq!(store.device_standings(&tickets).await.unwrap(), [Replaced, Current, Current]);

@@ -101,6 +101,18 @@ async fn a_node_cut_off_from_the_database_loses_its_session() {
 }
 
 #[tokio::test]
+async fn a_node_cut_off_from_everything_sends_its_clients_away() {
+    let Some(cluster) = Cluster::start(&["a", "b"]).await else { return };
+    let mut client = cluster.chat("b", "b").await;
+
+    cluster.cut("b", Wire::Link);
+    cluster.cut("b", Wire::Database);
+
+    assert_has(&client.next_refusal().await.message, &["cut off", "dial another"]);
+    assert_eq!(client.next().await, None);
+}
+
+#[tokio::test]
 async fn a_turn_is_finished_with_nobody_connected() {
     let Some(mut cluster) = Cluster::start_with(&["a", "b"], &stalling_model()).await else { return };
     let mut client = cluster.chat("b", "b").await;

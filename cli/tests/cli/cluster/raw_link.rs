@@ -127,6 +127,11 @@ impl RawLink {
         cause
     }
 
+    /// Why the Core ended the link, whatever came first.
+    pub async fn parting_words(mut self) -> Refusal {
+        serde_json::from_slice(&self.until(|frame| wire::field(frame, &[100])).await).unwrap()
+    }
+
     async fn until<T>(&mut self, pick: impl Fn(&[u8]) -> Option<T>) -> T {
         loop {
             let frame = read_frame(&mut self.stream).await.expect("an open link");

@@ -124,6 +124,12 @@ async fn bad_frames_and_unknown_peers_are_refused_with_the_cause() {
     scene.refuses(|_| vec![0xff; 40], "garbled").await;
     scene.refuses(|mailroom| wire::cast(mailroom, "99/tell/0", b"{}", &[]), "the other 99").await;
     let mut link = scene.linked().await;
+    let hello = TestClient::hello(Join::Latest(SessionType::Chat), None);
+    for line in 0..9 {
+        link.tell(&json!({ "open": { "line": line, "hello": hello } })).await;
+    }
+    assert_eq!(link.parting_words().await.code, ErrorCode::TooMany);
+    let mut link = scene.linked().await;
     link.stream.write_u64(1 << 40).await.unwrap();
     assert_eq!(link.farewell().await.code, ErrorCode::TooLarge);
 

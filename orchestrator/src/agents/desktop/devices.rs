@@ -51,7 +51,7 @@ fn is_called(offer: &Offer, place: &str) -> bool {
     name.concat() == words(place).concat() || is_listed(KINDS, place) && name.iter().any(|word| word == place)
 }
 
-/// The device that the Member named, or else the one that heard them, one in this Session, or the newest.
+/// The device that the Member named, or else the one that they spoke or typed at, one in this Session, or the newest.
 pub(super) fn choose<'a>(
     script: &mut Script,
     tool: &str,
@@ -63,7 +63,8 @@ pub(super) fn choose<'a>(
     let unknown_place = place.filter(|_| named.is_empty()).map(str::to_owned);
     let mut candidates = if named.is_empty() { offers.iter().collect() } else { named };
     let heard_by = script.instruction().capture.as_ref().map(|capture| &capture.device);
-    candidates.sort_by_key(|offer| (Some(&offer.link_id) != heard_by, !offer.in_this_session));
+    let nearest = heard_by.or(script.instruction().device.as_ref());
+    candidates.sort_by_key(|offer| (Some(&offer.link_id) != nearest, !offer.in_this_session));
     let offered =
         |offer: &&'a Offer| Some((*offer, offer.tools.iter().find(|offered| offered.name == tool)?));
     match (candidates.iter().find_map(offered), candidates.first()) {
