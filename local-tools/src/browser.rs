@@ -18,7 +18,7 @@ pub(crate) fn check(environment: &Environment) -> Result<String> {
 pub(crate) async fn open(url: &Url, environment: &Environment) -> Result<Value> {
     let (program, opener) = opener(url.as_str(), environment)?;
     let name = program.display();
-    let started = environment.command(&program).args(opener.get_args()).spawn();
+    let started = environment.command(&program)?.args(opener.get_args()).spawn();
     let mut opener = started.with_context(|| format!("cannot start {name}"))?;
     if let Ok(status) = tokio::time::timeout(HANDOVER, opener.wait()).await {
         let status = status?;

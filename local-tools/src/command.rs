@@ -1,30 +1,23 @@
-//! `run_command`. Nothing in a command's process group outlives the call.
+//! `run_command`. Nothing in a command's Unix session outlives the call.
 
-use std::{path::Path, process::Stdio, time::Duration};
+use std::{path::Path, time::Duration};
 
 use anyhow::{Context, Result, ensure};
-use nix::{
-    sys::signal::{Signal, killpg},
-    unistd::Pid,
-};
 use serde_json::{Value, json};
 use tokio::{
     io::AsyncReadExt,
     net::unix::pipe,
-    process::Child,
     time::{sleep, timeout},
 };
 use tokio_util::sync::CancellationToken;
 
-use crate::Environment;
+use crate::{Environment, process_session::ProcessSession};
 
 pub(crate) const SHELL: &str = "/bin/sh";
 /// Of the output's start, and as much again of its end. Both fit in a result even if every byte is escaped.
 const KEPT_BYTES: usize = 8 * 1024;
 /// For a command to tidy up after SIGTERM, and for its last output to arrive.
 const GRACE: Duration = Duration::from_secs(1);
-/// The system closes this script's input however Jarvis ends, SIGKILL included.
-const LEADER: &str = "trap '' TERM; read -r line; kill -s KILL 0";
 
 pub(crate) async fn run(
     command: &str,
@@ -33,18 +26,13 @@ pub(crate) async fn run(
     environment: &Environment,
     cancel: &CancellationToken,
 ) -> Result<Value> {
-    let group = Group::start(environment)?;
     // One pipe for both streams keeps their lines in order.
     let (reader, writer) = std::io::pipe()?;
-    let mut shell = environment
-        .command(SHELL)
-        .args(["-c", "--", command])
-        .current_dir(folder)
-        .process_group(group.id.as_raw())
-        .stdout(writer.try_clone()?)
-        .stderr(writer)
-        .spawn()
-        .with_context(|| format!("cannot start {SHELL} in {}", folder.display()))?;
+    let (stdout, stderr) = (writer.try_clone()?, writer);
+    let (mut session, mut shell) = ProcessSession::start(command, environment, |shell| {
+        shell.current_dir(folder).stdout(stdout).stderr(stderr)
+    })
+    .with_context(|| format!("cannot start {SHELL} in {}", folder.display()))?;
     let mut reader = pipe::Receiver::from_owned_fd(reader.into())?;
     let mut output = Output::default();
 
@@ -56,43 +44,26 @@ pub(crate) async fn run(
         () = async { output.read(&mut reader).await; std::future::pending().await } => (None, false),
     };
     if status.is_none() {
-        group.signal(Signal::SIGTERM);
+        session.ask_to_end();
     }
     let _ = timeout(GRACE, output.read(&mut reader)).await;
-    drop(group);
+    let all_killed = session.end();
+    // Only a process that has left the session can still hold the pipe open.
+    let left_running = timeout(GRACE, output.read(&mut reader)).await.is_err() || !all_killed;
     let _ = shell.kill().await;
 
-    ensure!(status.is_some() || timed_out, "the call was cancelled, so the running command was ended");
+    ensure!(
+        status.is_some() || timed_out,
+        "the call was cancelled, so the running command was ended{}",
+        if left_running { ", but something that it started may still be running" } else { "" }
+    );
     let exit_code = status.and_then(|status| status.code());
     let truncated = output.left_out > 0;
-    Ok(
-        json!({ "exit_code": exit_code, "output": output.text(), "truncated": truncated, "timed_out": timed_out }),
-    )
-}
-
-/// Its leader is not reaped before the group is killed, so the id cannot pass to a stranger.
-struct Group {
-    id: Pid,
-    _leader: Child,
-}
-
-impl Group {
-    fn start(environment: &Environment) -> Result<Self> {
-        let leader = environment.command(SHELL).args(["-c", LEADER]).stdin(Stdio::piped()).spawn();
-        let leader = leader.with_context(|| format!("cannot start {SHELL}"))?;
-        let id = leader.id().context("the shell ended at once")?.try_into()?;
-        Ok(Self { id: Pid::from_raw(id), _leader: leader })
+    let mut result = json!({ "exit_code": exit_code, "output": output.text(), "truncated": truncated, "timed_out": timed_out });
+    if left_running {
+        result["left_running"] = true.into();
     }
-
-    fn signal(&self, signal: Signal) {
-        let _ = killpg(self.id, signal);
-    }
-}
-
-impl Drop for Group {
-    fn drop(&mut self) {
-        self.signal(Signal::SIGKILL);
-    }
+    Ok(result)
 }
 
 #[derive(Default)]

@@ -3,11 +3,13 @@
 use std::{
     collections::BTreeMap,
     ffi::{OsStr, OsString},
+    io,
     os::unix::fs::PermissionsExt,
     path::{Path, PathBuf},
     process::Stdio,
 };
 
+use process_wrap::tokio::{CommandWrap, CommandWrapper, ProcessSession};
 use tokio::process::Command;
 
 /// A list of what to pass, since a secret that `mcp.json` or `jarvis.toml` refers to can have any name.
@@ -65,11 +67,13 @@ impl Environment {
         })
     }
 
-    /// With these variables alone, and apart from Jarvis's terminal.
-    pub(crate) fn command(&self, program: impl AsRef<OsStr>) -> Command {
-        let mut command = Command::new(program);
-        command.env_clear().envs(&self.0).process_group(0);
+    /// With these variables alone, and in a session of its own, so that it cannot open Jarvis's terminal.
+    pub(crate) fn command(&self, program: impl AsRef<OsStr>) -> io::Result<Command> {
+        let mut command = Command::new(&program);
+        command.env_clear().envs(&self.0);
         command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-        command
+        // Only the `setsid` is wanted, and not the wrapped child, which stands for a whole process group.
+        ProcessSession.pre_spawn(&mut command, &CommandWrap::with_new(program, |_| {}))?;
+        Ok(command)
     }
 }

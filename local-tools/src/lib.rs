@@ -14,6 +14,7 @@ mod folders;
 mod input;
 mod log;
 mod private;
+mod process_session;
 mod screen;
 mod screenshots;
 mod settings;

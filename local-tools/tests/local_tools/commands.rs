@@ -7,8 +7,9 @@ use serde_json::json;
 
 use crate::device::*;
 
-/// Leaves a child that ignores SIGTERM, and writes down its id.
-const STUBBORN: &str = "(trap '' TERM; exec sleep 600) & echo $! >child; echo started";
+/// Leaves a child that ignores SIGTERM in a process group of its own, and writes down its id.
+const STUBBORN: &str =
+    r#"bash -c 'set -m; (trap "" TERM; exec sleep 600) & echo $! >child' 2>/dev/null; echo started"#;
 
 async fn child(device: &Device) -> String {
     let read = async || fs::read_to_string(device.path("child")).ok().filter(|id| id.ends_with('\n'));
@@ -77,12 +78,13 @@ async fn a_command_gets_no_variable_that_could_be_a_secret_unless_it_is_listed()
 }
 
 #[tokio::test]
-async fn the_deadline_ends_the_whole_group_even_in_a_flood_of_output() {
+async fn the_deadline_ends_every_process_group_even_in_a_flood_of_output() {
     let mut device = Device::new();
     let arguments = json!({ "command": format!("{STUBBORN}; yes"), "seconds": 3 });
     let output = device.allowing_all().await.output("run_command", arguments).await;
     assert!(output["timed_out"] == true && output["exit_code"].is_null());
     assert!(output["output"].as_str().unwrap().starts_with("started\n"));
+    assert_eq!(output.get("left_running"), None);
     ends(&child(&device).await).await;
 }
 
@@ -90,7 +92,7 @@ async fn the_deadline_ends_the_whole_group_even_in_a_flood_of_output() {
 async fn nothing_outlives_a_command_that_ends_is_cancelled_or_is_dropped() {
     for ending in ["exit", "cancel", "drop"] {
         let mut device = Device::new();
-        let command = format!("{STUBBORN}; {}", if ending == "exit" { "exit" } else { "wait" });
+        let command = format!("{STUBBORN}; {}", if ending == "exit" { "exit" } else { "sleep 600" });
         let arguments = json!({ "command": command, "seconds": 600 });
         let (call, cancel) = device.allowing_all().await.start(request("run_command", arguments));
         let child = child(&device).await;
@@ -104,4 +106,14 @@ async fn nothing_outlives_a_command_that_ends_is_cancelled_or_is_dropped() {
         }
         ends(&child).await;
     }
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn a_process_that_left_the_session_is_reported() {
+    let mut device = Device::new();
+    let command = "setsid sh -c 'echo $$ >child; exec sleep 600' & until [ -s child ]; do sleep 0.1; done";
+    let output = device.allowing_all().await.output("run_command", json!({ "command": command })).await;
+    Command::new("sh").args(["-c", "kill $0", &child(&device).await]).status().unwrap();
+    assert_eq!((&output["exit_code"], &output["left_running"]), (&json!(0), &json!(true)));
 }
