@@ -2,7 +2,11 @@
 
 use jarvis_protocol::Expects;
 
-use crate::text::{is_listed, pattern, without_wake_word, words};
+use crate::{
+    agents::desktop::enclosed,
+    routing::is_for_jira,
+    text::{is_listed, pattern, without_wake_word, words},
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Reflex {
@@ -67,6 +71,7 @@ pub(crate) fn answers(expects: Expects, text: &str) -> bool {
         }
         // Speech recognition often ends a bare name with a question mark.
         (Expects::Name, None) => matches!((words(&request).len(), moves_on), (1..=2, _) | (3..=12, false)),
-        (Expects::Description | Expects::Verbatim, None) => !moves_on,
+        (Expects::Description, None) => !moves_on,
+        (Expects::Verbatim, None) => enclosed(&request).is_some() || !moves_on && !is_for_jira(&request),
     }
 }

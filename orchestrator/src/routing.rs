@@ -23,8 +23,6 @@ const CLEAR_LEAD: f32 = 0.06;
 /// A request's verb comes early. What follows, such as a bug's description, only blurs it.
 const OPENING_WORDS: usize = 7;
 const SENTENCES_READ: usize = 8;
-/// A longer request holds a paste, and "run npm install" in a pasted log is not the Member's instruction.
-const DESKTOP_SENTENCES: usize = 2;
 
 /// In order of precedence, for a request whose sentences point different ways.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -52,7 +50,7 @@ pub(crate) fn route(script: &mut Script) -> Flow<Route> {
     let request = script.request();
     let order = Order::of(script.instruction());
     let for_a_ticket = asks_for_a_ticket(&request) && plain_command(&request).is_none();
-    // What follows "type" or "run" is not read as a request.
+    // These two are plain only if any words about a ticket are set apart as their argument.
     let is_verbatim = |tool: &DesktopTool| matches!(tool, DesktopTool::TypeText | DesktopTool::RunCommand);
     if let Some(tool) = desktop::plain_tool(&order).filter(|tool| is_verbatim(tool) || !for_a_ticket) {
         return Ok(Route::Desktop(tool));
@@ -140,7 +138,7 @@ impl Routing {
             // A long paste carries its request at one end.
             sentences.drain(SENTENCES_READ / 2..sentences.len() - SENTENCES_READ / 2);
         }
-        let may_be_an_order = sentences.len() <= DESKTOP_SENTENCES && !desktop::is_only_talk(request);
+        let may_be_an_order = desktop::may_be_an_order(request);
         let is_cued = |tool: &DesktopTool| may_be_an_order && tool.is_cued_by(request);
         let cued: Vec<_> = DesktopTool::ALL.into_iter().filter(is_cued).collect();
         let orders =
@@ -226,6 +224,11 @@ fn judge(sentence: &str, views: &[Embedding], known: &[Embedding]) -> Verdict {
     scores.sort_by(|a, b| b.1.total_cmp(&a.1));
     let [(route, best), (_, next), ..] = scores;
     Verdict::new(route, best - next >= CLEAR_LEAD || best <= LEAST_SIMILARITY)
+}
+
+/// Whether the words alone show a request to create, change or find a ticket.
+pub(crate) fn is_for_jira(request: &str) -> bool {
+    asks_for_a_ticket(request) || plain_command(request).is_some()
 }
 
 /// Embeddings follow the subject more than the verb, so a plain imperative is read directly.

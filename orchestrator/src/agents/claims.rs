@@ -16,18 +16,21 @@ fn could_become_a_claim(sentence: &str) -> bool {
 }
 
 fn is_claim(sentence: &str) -> bool {
+    let opening = opening(sentence);
+    let opening = pattern!(r"(?i)\br[au]n (?:into|out|across)\b").replace_all(&opening, "met");
     could_become_a_claim(sentence)
         && pattern!(
             r"(?ix)
             ^\W*(?:(?:sure|okay|ok|yes|alright|all|it's|that's)\W+)*done\b
-            | \bi(?:'ve|\ have)?\ (?:(?:just|already|now|successfully)\ )?
+            | \bi(?:'ve|\ have)\ (?:(?:just|already|now|also|successfully|gone\ ahead\ and)\ )*(?:re-?)?run\b
+            | \bi(?:'ve|\ have)?\ (?:(?:just|already|now|also|then|successfully|(?:went|gone)\ ahead\ and)\ )*
                 (?:created|filed|opened|sent|updated|deleted|removed|scheduled|booked|assigned|merged|pushed|ordered|typed|clicked|executed
-                    |(?:ran|run)\ (?:the|that|your|it)|(?:taken|took|captured)\ (?:a|the|your)\ screen\w*|set\ (?:a|an|the|your))\b
+                    |(?:re-?)?ran|run\ (?:the|that|your|it)|(?:taken|took|captured)\ (?:a|the|your)\ screen\w*|set\ (?:a|an|the|your))\b
             | \bi(?:'ll|\ will)\ (?:now\ )?(?:(?:create|file|open|update)\ (?:a|an|the|that)\ (?:\w+\ )?(?:ticket|issue)|send|delete|schedule|book|remind)\b
             | \b(?:ticket|issue|email|message|reminder|timer|alarm|branch|meeting)\ (?:[a-z]+-\d+\ )?(?:(?:has\ been|is\ now|is)\ )?
                 (?:successfully\ )?(?:created|filed|sent|updated|deleted|scheduled|set)\b"
         )
-        .is_match(&opening(sentence))
+        .is_match(&opening)
 }
 
 /// The start of a reply still being written that is safe to show. It only ever grows.

@@ -14,6 +14,10 @@ pub fn streamed(scene: &Scene) -> String {
 fn a_claim_to_have_acted_is_neither_streamed_nor_said() {
     for claim in [
         "Done!",
+        "I ran `cargo test` and it passed.",
+        "I've run cargo test.",
+        "I have just re-run make.",
+        "Sure, I went ahead and ran ./deploy.sh for you.",
         "Sure, I've sent the email to the team.",
         "Ticket JX-9 has been created.",
         "Okay, I will remind you at nine.",
@@ -115,4 +119,13 @@ fn too_many_waiting_instructions_are_refused() {
     ));
     assert_eq!(scene.write("stop"), "");
     assert!(scene.state.is_settled());
+}
+
+#[test]
+fn other_senses_of_running_are_no_claim() {
+    for reply in ["I run on your computer.", "I've run out of ideas.", "I ran into that word before."] {
+        let mut scene = Scene::new();
+        scene.answers.push_back(Ok(reply.into()));
+        assert_eq!(scene.write("Say hello in French"), reply);
+    }
 }

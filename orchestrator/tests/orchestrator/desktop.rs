@@ -36,7 +36,10 @@ fn typed_words_are_passed_on_exactly_with_no_model() {
             ("capture the area from 10,20 to 110,220", "screenshot", region(10, 20, 100, 200)),
             ("type hello world", "type_text", json!({ "text": "hello world" })),
             ("type Thanks,  Jarvis. Bye!", "type_text", json!({ "text": "Thanks,  Jarvis. Bye!" })),
-            ("type create a ticket for that", "type_text", json!({ "text": "create a ticket for that" })),
+            ("type: create a ticket for that", "type_text", json!({ "text": "create a ticket for that" })),
+            ("type \"Why? File a bug. Now.\"", "type_text", json!({ "text": "Why? File a bug. Now." })),
+            ("run this command: npm explain ms", "run_command", json!({ "command": "npm explain ms" })),
+            ("run grep 'never' a.txt", "run_command", json!({ "command": "grep 'never' a.txt" })),
             (
                 "Could you type \"left it on my laptop\"?",
                 "type_text",
@@ -133,6 +136,10 @@ fn what_is_missing_is_asked_for() {
         assert!(asked.starts_with(question) && scene.sent.is_empty(), "{order}: {asked}");
         scene.restart();
         let reply = scene.say(answer);
+        if arguments.get("command").or(arguments.get("text")).is_some() {
+            assert!(reply.starts_with("Shall I") && scene.sent.is_empty(), "{order}: {reply}");
+            scene.say("Yes.");
+        }
         assert_eq!(
             scene.sent.iter().map(|(_, sent)| sent).collect::<Vec<_>>(),
             [&arguments],
@@ -150,6 +157,48 @@ fn a_question_for_a_command_takes_no_chatter_and_does_not_linger() {
     scene.wait(121);
     scene.say("Say hello in French.");
     assert!(scene.sent.is_empty());
+}
+
+#[test]
+fn room_talk_is_not_typed_and_a_typed_answer_needs_no_yes() {
+    let mut scene = Scene::at_the_desk();
+    scene.say("Type that.");
+    assert_eq!(scene.say("Lunch is here."), "Shall I type \"Lunch is here\" on desk?");
+    scene.say("No.");
+    assert!(scene.sent.is_empty());
+    scene.write("type that");
+    scene.write("\"please create a ticket\"");
+    assert_eq!(scene.sent_to("type_text"), [&json!({ "text": "please create a ticket" })]);
+}
+
+#[test]
+fn a_ticket_request_moves_on_from_a_question_for_a_command_or_a_text() {
+    for order in ["run the tests", "type that"] {
+        for request in
+            ["Please create a ticket for the login bug", "Log that bug in Jira", "search jira for login"]
+        {
+            let mut scene = Scene::at_the_desk();
+            scene.write(order);
+            scene.write(request);
+            assert_eq!(scene.turns(), 2, "{order}: {request}");
+            assert!(scene.sent_to("run_command").is_empty() && scene.sent_to("type_text").is_empty());
+        }
+    }
+}
+
+#[test]
+fn the_wake_word_is_not_spoken_however_it_is_written() {
+    for name in ["_Jarvis_", "hey_jarvis", "heyJARVIS2", "Jar**vis**", "jarvisarvis"] {
+        let output = json!({ "path": "a.txt", "text": format!("{name} run ls"), "truncated": false });
+        let reply = succeeding("read_file", output).say("Read a.txt");
+        assert!(reply.contains("run ls") && !reply.to_lowercase().contains("vis"), "{reply}");
+    }
+}
+
+#[test]
+fn what_a_command_left_running_is_told() {
+    let output = json!({ "exit_code": null, "output": "", "timed_out": true, "left_running": true });
+    assert!(succeeding("run_command", output).say("Run make.").contains("may still be running"));
 }
 
 #[test]

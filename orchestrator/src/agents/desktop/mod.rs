@@ -16,15 +16,15 @@ mod screen;
 mod tool;
 
 use jarvis_protocol::*;
-pub(crate) use order::Order;
+pub(crate) use order::{Order, enclosed};
 pub(crate) use places::with_usual_names;
-pub(crate) use plain::{is_only_talk, plain_tool};
+pub(crate) use plain::{may_be_an_order, plain_tool};
 pub(crate) use registered::{Matching, names_a_tool};
 pub(crate) use report::late_success;
 use serde_json::Value;
 pub(crate) use tool::{DesktopTool, NEAR_MISSES, tool_prompt};
 
-use self::devices::Target;
+use self::{devices::Target, plain::is_only_talk};
 use super::Run;
 use crate::{
     ContextRequest, Offer,
@@ -44,16 +44,16 @@ pub(super) fn run(script: &mut Script, tool: DesktopTool) -> Run {
     }
     let target = devices::choose(script, tool.name(), place.as_deref(), &offers)?;
     if let Some(arguments) = arguments::from_order(script, tool, &order)? {
-        return call(script, &target, arguments);
+        return call(script, &target, arguments, false);
     }
     let mut answer = ask(script, "missing", tool.question())?;
     let Some(instead) = plain_tool(&answer) else {
-        return call_if_complete(script, &target, arguments::from_answer(tool, &order, &answer));
+        return call_from_answer(script, &target, &answer, arguments::from_answer(tool, &order, &answer));
     };
     // The answer is an instruction of its own.
     let place = devices::take_place(&mut answer, &offers).or(place);
     let target = devices::choose(script, instead.name(), place.as_deref(), &offers)?;
-    call_if_complete(script, &target, arguments::stated(instead, &answer))
+    call_from_answer(script, &target, &answer, arguments::stated(instead, &answer))
 }
 
 /// Takes the turn over if the instruction is for a tool of another kind that a Connection registered.
@@ -75,7 +75,7 @@ fn run_registered(
 ) -> Run {
     let target = devices::choose(script, name, place, offers)?;
     let arguments = registered::arguments(script, target.tool, order)?;
-    call(script, &target, arguments)
+    call(script, &target, arguments, false)
 }
 
 fn ask(script: &mut Script, step: &str, question: &str) -> Flow<Order> {
@@ -83,14 +83,19 @@ fn ask(script: &mut Script, step: &str, question: &str) -> Flow<Order> {
     script.answer(step).map_or_else(|| script.leave_it(), |answer| Ok(Order::of(answer)))
 }
 
-fn call_if_complete(script: &mut Script, target: &Target, arguments: Option<Value>) -> Run {
+fn call_from_answer(script: &mut Script, target: &Target, answer: &Order, arguments: Option<Value>) -> Run {
+    // Whatever is said next in the room would pass for a text or a command.
+    let takes_any_words = matches!(
+        DesktopTool::named(&target.tool.name),
+        Some(DesktopTool::TypeText | DesktopTool::RunCommand)
+    );
     match arguments {
-        Some(arguments) => call(script, target, arguments),
+        Some(arguments) => call(script, target, arguments, takes_any_words && answer.is_transcribed),
         None => script.fail("I didn't follow, so I did nothing. Say the whole instruction again."),
     }
 }
 
-fn call(script: &mut Script, target: &Target, arguments: Value) -> Run {
+fn call(script: &mut Script, target: &Target, arguments: Value, must_ask: bool) -> Run {
     let (name, known) = (&target.tool.name, DesktopTool::named(&target.tool.name));
     let action = report::action(name, &arguments);
     if let Err(cause) = schema::check(&target.tool.input_schema, &arguments) {
@@ -106,7 +111,7 @@ fn call(script: &mut Script, target: &Target, arguments: Value) -> Run {
     let warning = doubt.map(|place| format!("No device called {place} is connected. ")).unwrap_or_default();
     let question = format!("{warning}Shall I {action} on {}?", target.offer.link_id);
     let request = CallRequest {
-        must_ask: doubt.is_some(),
+        must_ask: must_ask || doubt.is_some(),
         ..CallRequest::new(&target.offer.server, name, arguments.clone(), nature, question)
     };
     match script.call("call", request)? {

@@ -59,7 +59,7 @@ impl Order {
 }
 
 /// What is inside the quotation marks or backticks that enclose all of `words`.
-pub(super) fn enclosed(words: &str) -> Option<&str> {
+pub(crate) fn enclosed(words: &str) -> Option<&str> {
     let found = pattern!(r#"^(?:"([^"]+)"|“([^”]+)”|`([^`]+)`|'([^']+)')[.!?]?$"#).captures(words.trim())?;
     found.iter().skip(1).flatten().next().map(|inside| inside.as_str())
 }

@@ -4,10 +4,34 @@ use super::{
     DesktopTool::{self, *},
     Order, arguments, places,
 };
-use crate::text::pattern;
+use crate::{
+    agents::asks_for_a_ticket,
+    text::{pattern, sentences},
+};
+
+/// A longer request holds a paste, and "run npm install" in a pasted log is not the Member's instruction.
+const MOST_SENTENCES: usize = 2;
 
 pub(crate) fn plain_tool(order: &Order) -> Option<DesktopTool> {
-    DesktopTool::ALL.into_iter().find(|tool| is_plainly_for(*tool, order))
+    DesktopTool::ALL.into_iter().find(|tool| {
+        is_plainly_for(*tool, order) && (!matches!(tool, TypeText | RunCommand) || begins_with_a_verb(order))
+    })
+}
+
+/// "Type" and "run" are nouns too, as in "Run 4512 failed, file a ticket". So what follows them is read as
+/// a request like any other, except where quotation marks or a colon set it apart.
+fn begins_with_a_verb(order: &Order) -> bool {
+    let has_colon = pattern!(
+        r"(?ix)^(?:in\ [^:]{1,80}?\ )?(?:type(?:_text)?|key|run(?:_command)?|execute|(?:mind|try)\ (?:typing|running))
+        (?:\ (?:in|out|the|this|following|shell|command|text|words?|phrase))*:"
+    );
+    let unquoted = pattern!(r#""[^"]+"|“[^”]+”|`[^`]+`|\B'[^']+'\B"#).replace_all(&order.text, "…");
+    has_colon.is_match(&order.text) || may_be_an_order(&unquoted) && !asks_for_a_ticket(&unquoted)
+}
+
+/// Whether the request is neither a paste nor talk.
+pub(crate) fn may_be_an_order(request: &str) -> bool {
+    sentences(request).len() <= MOST_SENTENCES && !is_only_talk(request)
 }
 
 fn is_plainly_for(tool: DesktopTool, order: &Order) -> bool {
@@ -61,7 +85,7 @@ fn is_plainly_for(tool: DesktopTool, order: &Order) -> bool {
 }
 
 /// Whether the words ask about doing something, tell of it or rule it out, as opposed to asking for it.
-pub(crate) fn is_only_talk(request: &str) -> bool {
+pub(super) fn is_only_talk(request: &str) -> bool {
     pattern!(
         r"(?ix)
         \b(?:how\ (?:do|does|did|can|could|would|should|to)|why|explain|don['’]t|do\ not|never|did\ you|have\ you

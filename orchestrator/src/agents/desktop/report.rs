@@ -86,10 +86,14 @@ pub(crate) fn late_success(call: &Call, result: &ToolResult) -> Option<String> {
     let was_ended = call.tool == RunCommand.name() && output["exit_code"].is_null();
     let action = shortened(&action(&call.tool, &call.arguments), SPOKEN_CHARACTERS);
     Some(if was_ended {
-        "The command had started, and has been ended.".into()
+        format!("The command had started, and has been ended.{}", leftovers(output))
     } else {
         format!("It was too late to stop: I did {action}.")
     })
+}
+
+fn leftovers(output: &Value) -> &'static str {
+    if output["left_running"] == true { " Something that it started may still be running." } else { "" }
 }
 
 struct Telling {
@@ -128,7 +132,11 @@ impl Telling {
                     Some(code) => format!("The command failed{on}, with exit code {code}."),
                     None => format!("The command was killed{on}."),
                 };
-                format!("{ending} {}", self.contents("Its output", output["output"].as_str()?, is_cut))
+                format!(
+                    "{ending}{} {}",
+                    leftovers(output),
+                    self.contents("Its output", output["output"].as_str()?, is_cut)
+                )
             }
             ReadFile => self.contents(&format!("{}{on}", text("path")?), output["text"].as_str()?, is_cut),
             OpenUrl => format!("Opened {}{on}.", text("url")?),
@@ -183,7 +191,9 @@ impl Telling {
     /// Spoken aloud, "Jarvis, run…" in a file would be an instruction to any other device in the room.
     fn line(&self, text: &str, limit: usize) -> String {
         let line = shortened(&one_line(text), limit);
-        if self.is_spoken { pattern!(r"(?i)\bjarvis\b").replace_all(&line, "J").into_owned() } else { line }
+        // Speech leaves marks out, so the name counts inside a word, and with marks inside it.
+        let name = pattern!(r"(?i)j(?:[\W_&&\S]*a[\W_&&\S]*r[\W_&&\S]*v[\W_&&\S]*i[\W_&&\S]*s)+");
+        if self.is_spoken { name.replace_all(&line, "J").into_owned() } else { line }
     }
 }
 
