@@ -17,6 +17,7 @@ mod events;
 mod local_tools;
 mod outbox;
 mod parts;
+mod pause;
 mod replies;
 mod spool;
 mod start;

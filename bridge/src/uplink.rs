@@ -21,6 +21,7 @@ use crate::{
     BridgeEvent, Status, bridge,
     events::Reporter,
     outbox::{self, Outbox},
+    pause::Pause,
     spool::Spool,
 };
 
@@ -67,6 +68,7 @@ pub(crate) struct Uplink {
     reporter: Reporter,
     outbox: Outbox,
     spool: Spool,
+    pause: Pause,
     /// Typed inputs that are not yet acknowledged, and when they were typed.
     typed: Vec<(MessageId, Timestamp)>,
     /// Inputs that `Handled` will follow.
@@ -102,6 +104,7 @@ impl Uplink {
             reporter,
             outbox: Outbox::default(),
             spool,
+            pause: Pause::default(),
             typed: Vec::new(),
             unhandled: Vec::new(),
             joined: None,
@@ -194,14 +197,18 @@ impl Uplink {
     }
 
     pub fn send(&mut self, event: ClientEvent) {
-        let is_paused =
-            self.joined.as_ref().is_some_and(|(session, _)| session.status == SessionStatus::Paused);
         match &event {
-            ClientEvent::Input(input) if input.capture.is_none() => {
-                self.typed.push((input.id, Timestamp::now()))
-            }
-            // Nothing is recorded while the Session is paused, so nothing goes to disk.
-            ClientEvent::Input(input) if !is_paused => self.with_spool(|spool| spool.add(input)),
+            ClientEvent::Input(input) => match &input.capture {
+                None => self.typed.push((input.id, Timestamp::now())),
+                Some(heard) if self.pause.covers(heard) => {
+                    let refusal =
+                        Refusal::new(ErrorCode::SessionPaused, "this Session is paused; resume it first");
+                    return self.reporter.send(BridgeEvent::Error(refusal.of_input(input.id)));
+                }
+                Some(_) => self.with_spool(|spool| spool.add(input)),
+            },
+            // The Core is told in turn, so that it still takes what was heard before.
+            ClientEvent::SetStatus { status } => self.pause.follow(*status),
             _ => {}
         }
         self.enqueue(event);
@@ -272,7 +279,15 @@ impl Uplink {
                 let (_, cursor) = self.joined.as_mut().filter(|(_, cursor)| *cursor < message.seq)?;
                 *cursor = message.seq;
             }
-            ServerEvent::StatusChanged { status } => self.joined.as_mut()?.0.status = *status,
+            ServerEvent::StatusChanged { status } => self.status_changed(*status),
+            ServerEvent::Error(Refusal { code: ErrorCode::SessionEnded, input: None, .. }) => {
+                self.status_changed(SessionStatus::Ended);
+            }
+            ServerEvent::Error(Refusal { code, input: None, .. })
+                if may_pass(*code) && self.outbox.awaits_status() =>
+            {
+                self.retry_at.get_or_insert_with(|| Instant::now() + RETRY_DELAY);
+            }
             ServerEvent::Error(Refusal { code, input: Some(_), .. }) if may_pass(*code) => {
                 self.retry_at.get_or_insert_with(|| Instant::now() + RETRY_DELAY);
                 return None;
@@ -311,9 +326,21 @@ impl Uplink {
         let now = ZonedDateTime::now();
         let is_over = |session: &Session| {
             session.status == SessionStatus::Ended
-                || session.created_at.to_zoned_datetime(now.time_zone().clone()).date() < now.date()
+                // The next day's Session would be active, so a paused one lasts until it is resumed.
+                || !self.pause.is_on() && session.created_at.to_zoned_datetime(now.time_zone().clone()).date() < now.date()
         };
         follows_the_day(self.hello.join) && self.joined.as_ref().is_some_and(|(session, _)| is_over(session))
+    }
+
+    fn status_changed(&mut self, status: SessionStatus) {
+        if let Some((session, _)) = &mut self.joined {
+            session.status = status;
+        }
+        self.outbox.settle_status(status);
+        // What the user has asked for since is newer than this.
+        if !self.outbox.awaits_status() {
+            self.pause.follow(status);
+        }
     }
 
     fn welcomed(&mut self, session: &Session) {
@@ -322,6 +349,13 @@ impl Uplink {
         self.joined = Some((session.clone(), cursor));
         (self.welcomed_at, self.retry_at, self.outage_reported) = (Some(Instant::now()), None, false);
         self.give_up_stale_typing();
+        if !self.outbox.awaits_status() {
+            if self.is_new_to_session && self.pause.is_on() {
+                self.enqueue(ClientEvent::SetStatus { status: SessionStatus::Paused });
+            } else {
+                self.pause.follow(session.status);
+            }
+        }
         // `Handled` may have fallen between two links. An input that is sent again gets another.
         for input in self.unhandled.iter().rev() {
             self.outbox.send_again(input);
@@ -337,6 +371,7 @@ impl Uplink {
         let session_is_gone = matches!(refusal.code, ErrorCode::NotFound | ErrorCode::SessionEnded);
         if session_is_gone && follows_the_day(self.hello.join) {
             self.joined = None;
+            self.outbox.forget_ending();
         } else if !may_pass(refusal.code) {
             self.carrier = None;
             return self.reporter.send(BridgeEvent::Failed(refusal));

@@ -51,7 +51,7 @@ struct Console<'a> {
     printer: Printer,
     /// Typed here, and not yet handled.
     typed: Vec<MessageId>,
-    /// While one is open, the next line answers it.
+    /// While one is open, the next line that is not a command answers it.
     question: Option<ConsentQuestion>,
 }
 
@@ -89,6 +89,14 @@ impl Console<'_> {
     }
 
     fn read(&mut self, line: &str) {
+        let event = event_of_line(line);
+        if let Some(ClientEvent::SetStatus { status }) = event {
+            self.bridge.send(ClientEvent::SetStatus { status });
+            if status == SessionStatus::Paused {
+                eprintln!("(Nothing that is heard here is kept until /resume.)");
+            }
+            return;
+        }
         if let Some(question) = self.question.take() {
             return match question.answer(line) {
                 Ok(decision) => eprintln!("(It is {decision}.)"),
@@ -98,7 +106,7 @@ impl Console<'_> {
                 }
             };
         }
-        let Some(event) = event_of_line(line) else { return };
+        let Some(event) = event else { return };
         if let Err(refusal) = event.validate() {
             return note(Settled::Refused(refusal));
         }
@@ -128,7 +136,7 @@ impl Console<'_> {
             }
             BridgeEvent::StatusChanged(status) => note(Settled::Status(status)),
             BridgeEvent::Status(Status::Joined(session)) if session.status == SessionStatus::Paused => {
-                eprintln!("Today's Session is paused, so nothing is recorded. Type /resume.");
+                eprintln!("The Session is paused, so nothing is recorded. Type /resume.");
             }
             BridgeEvent::Status(Status::DeviceMissing(error)) if error.kind == DeviceKind::Microphone => {
                 eprintln!("{error}. Typed chat works meanwhile.");

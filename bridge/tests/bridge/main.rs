@@ -5,6 +5,7 @@ mod echo;
 mod files;
 mod link;
 mod offline;
+mod pause;
 mod scene;
 mod scripted_core;
 mod tools;

@@ -28,7 +28,7 @@ fn files(outbox: &Path) -> Vec<PathBuf> {
     fs::read_dir(outbox).into_iter().flatten().map(|file| file.unwrap().path()).collect()
 }
 
-fn on_disk(outbox: &Path) -> String {
+pub fn on_disk(outbox: &Path) -> String {
     files(outbox).iter().map(|file| fs::read_to_string(file).unwrap_or_default()).collect()
 }
 
@@ -41,7 +41,7 @@ async fn empties(outbox: &Path) {
 }
 
 /// As the Ears would make it, an hour ago.
-fn overheard(text: &str) -> Said {
+pub fn overheard(text: &str) -> Said {
     let start = Timestamp::now() - HOUR;
     let capture = Capture { device: DEVICE.into(), track: Track::Microphone, start, end: start };
     Said { level: Level::Background, link_type: LinkType::Voice, capture: Some(capture), ..Said::typed(text) }
@@ -53,7 +53,7 @@ fn absent_core(kind: SessionType) -> ScriptedCore {
     core
 }
 
-async fn offline_bridge(outbox: &Path, lines: impl IntoIterator<Item = Said>) -> Running {
+pub async fn offline_bridge(outbox: &Path, lines: impl IntoIterator<Item = Said>) -> Running {
     let running = Running::start(absent_core(SessionType::Background), outbox, None, None).await;
     lines.into_iter().for_each(|line| running.bridge.send(ClientEvent::Input(line)));
     running
@@ -196,19 +196,5 @@ async fn a_typed_line_that_went_stale_is_reported_and_not_sent() {
 
     running.core.welcome().await;
     assert_eq!(running.core.unacknowledged_input().await, heard);
-    running.stop().await;
-}
-
-#[tokio::test(flavor = "multi_thread")]
-async fn nothing_is_written_while_the_session_is_paused() {
-    let outbox = tempfile::tempdir().unwrap();
-    let mut running = offline_bridge(outbox.path(), []).await;
-    running.core.session.status = SessionStatus::Paused;
-    running.core.welcome().await;
-    running.status("the welcome", |status| matches!(status, Status::Joined(_))).await;
-
-    running.bridge.send(ClientEvent::Input(overheard("off the record")));
-    running.core.unacknowledged_input().await;
-    assert_eq!(on_disk(outbox.path()), "");
     running.stop().await;
 }

@@ -122,6 +122,16 @@ async fn at_a_terminal_it_asks_and_the_answer_decides() {
     assert_eq!(core.result().await["status"], "not_sent");
     bridge.prints("needs no answer").await;
 
+    core.call("run_command", json!({ "command": "true </dev/tty" })).await;
+    let number = question(&bridge, "true </dev/tty").await;
+    for (line, status) in [("/pause", SessionStatus::Paused), ("/resume", SessionStatus::Active)] {
+        bridge.type_line(line).await;
+        assert_eq!(core.next().await, ClientEvent::SetStatus { status });
+        core.send(ServerEvent::StatusChanged { status }).await;
+    }
+    bridge.type_line(&format!("y{number}")).await;
+    assert_has(core.result().await["output"]["output"].as_str().unwrap(), &["/dev/tty"]);
+
     core.call("run_command", json!({ "command": "echo second" })).await;
     let number = question(&bridge, "echo second").await;
     bridge.type_line(&format!("never{number}")).await;
@@ -145,8 +155,10 @@ async fn as_a_service_it_runs_what_was_allowed_and_its_commands_die_with_it() {
     let mut bridge = home.start(&["bridge", "--no-audio", "--json"]);
     bridge.close_input();
     core.welcome().await;
-    let sleep =
-        json!({ "command": "sleep 600 & echo $! >child; wait", "folder": home.path(""), "seconds": 600 });
+    // `timeout` makes a process group of its own.
+    let wrapper = if cfg!(target_os = "linux") { "timeout 600" } else { "" };
+    let command = format!("{wrapper} sh -c 'echo $$ >child; exec sleep 600' & wait");
+    let sleep = json!({ "command": command, "folder": home.path(""), "seconds": 600 });
 
     core.call("run_command", sleep.clone()).await;
     assert_has(
