@@ -1,6 +1,9 @@
 //! `jarvis bridge`: this computer's ears, voice and tools, for a Core that runs elsewhere.
 
-use std::path::PathBuf;
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Context as _, Result};
 use jarvis_bridge::{Audio, Input, Output};
@@ -41,8 +44,7 @@ pub async fn run(options: Options, context: &Context) -> Result<()> {
         host.stop().await;
         return ended;
     };
-    // Its own, so that what was heard for one Core or User never goes to another.
-    let outbox = context.home.join(format!("outbox-{}", pairing.device()));
+    let outbox = outbox(&pairing, &context.home);
     let name = pairing.name().to_owned();
     let link = DeviceLink::start(pairing).await?;
     let ended = run(Device { name, dialer: link.dialer(), outbox }).await;
@@ -55,7 +57,29 @@ async fn pairing(options: &Options, context: &Context) -> Result<Option<Pairing>
     let name = options.name.clone().unwrap_or_else(host_name);
     let pairing = Pairing::join(&code.parse()?, &name, &context.home).await?;
     eprintln!("Paired as `{}`. From now on, `jarvis bridge` is enough.", pairing.name());
+    for folder in undelivered(&context.home).filter(|folder| *folder != outbox(&pairing, &context.home)) {
+        eprintln!(
+            "{} holds lines that were heard before this pairing and never delivered. They are not sent to this \
+             Core. To send them, stop Jarvis and move its files to {}; to discard them, delete it.",
+            folder.display(),
+            outbox(&pairing, &context.home).display()
+        );
+    }
     Ok(Some(pairing))
+}
+
+/// Each pairing has its own, so that what was heard for one Core or User never goes to another.
+fn outbox(pairing: &Pairing, home: &Path) -> PathBuf {
+    home.join(format!("outbox-{}", pairing.device()))
+}
+
+/// The outboxes in which lines are waiting.
+fn undelivered(home: &Path) -> impl Iterator<Item = PathBuf> {
+    let entries = |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten();
+    entries(home)
+        .filter(|entry| entry.file_name().to_string_lossy().split('-').next() == Some("outbox"))
+        .map(|entry| entry.path())
+        .filter(move |folder| entries(folder).any(|file| file.metadata().is_ok_and(|file| file.len() > 0)))
 }
 
 async fn audio(options: Options, settings: &Settings) -> Result<Option<Audio>> {

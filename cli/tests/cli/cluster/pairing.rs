@@ -21,10 +21,17 @@ async fn a_laptop_pairs_with_a_lone_server_until_it_is_revoked() {
     core.notes("is up").await;
     let code = only(server.run(&["pair", "--json"]).await.succeeded().column("code"));
 
+    for (folder, lines) in [("outbox-earlier", "a line\n"), ("outbox-delivered", "")] {
+        std::fs::create_dir_all(laptop.path(folder)).unwrap();
+        std::fs::write(laptop.path(folder).join("1.jsonl"), lines).unwrap();
+    }
+
     let first = joined(&laptop, &code).await;
     assert_eq!(laptop.path("pairing.json").metadata().unwrap().permissions().mode() & 0o077, 0);
     let mut second = laptop.start(&["bridge", "--no-audio"]);
-    first.exit().await.failed(&["a newer link"]);
+    let first = first.exit().await;
+    assert!(!first.stderr.contains("outbox-delivered"), "{}", first.stderr);
+    first.failed(&["outbox-earlier holds lines", "a newer link"]);
     second.type_line(CHAT).await;
     second.prints(Script::CHAT_REPLY).await;
     assert!(!laptop.path("jarvis.db").exists());
