@@ -2,25 +2,32 @@
 
 use std::{
     collections::HashMap,
-    sync::{Arc, OnceLock},
+    sync::{Arc, Mutex, OnceLock},
 };
 
 use anyhow::{Result, ensure};
 use jarvis_memory::Embedder;
 use jarvis_orchestrator::{Embedding, example_texts};
 
+use crate::lock;
+
 pub(crate) struct Embeddings {
     embedder: Arc<dyn Embedder>,
     examples: HashMap<String, OnceLock<Embedding>>,
+    /// Held while examples are embedded, so that the turns which a cold node takes over do it only once.
+    filling: Mutex<()>,
 }
 
 impl Embeddings {
     pub fn new(embedder: Arc<dyn Embedder>) -> Self {
-        Self { embedder, examples: example_texts().into_iter().map(|text| (text, OnceLock::new())).collect() }
+        let examples = example_texts().into_iter().map(|text| (text, OnceLock::new())).collect();
+        Self { embedder, examples, filling: Mutex::default() }
     }
 
     /// Blocks while the model runs.
     pub fn of(&self, texts: &[String]) -> Result<Vec<Embedding>> {
+        let is_unfilled = |text| self.examples.get(text).is_some_and(|slot| slot.get().is_none());
+        let _filling = texts.iter().any(is_unfilled).then(|| lock(&self.filling));
         let known: Vec<_> = texts.iter().map(|text| self.examples.get(text)?.get().cloned()).collect();
         let missing: Vec<String> = texts
             .iter()

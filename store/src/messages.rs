@@ -24,6 +24,21 @@ impl Store {
         by_id(workspace, session, id).one(&self.reader).await?.map(message_from).transpose()
     }
 
+    /// The greatest id of the Session's Messages, among those up to `ceiling`.
+    pub async fn greatest_message_id(
+        &self,
+        workspace: WorkspaceId,
+        session: SessionId,
+        ceiling: MessageId,
+    ) -> Result<Option<MessageId>> {
+        let query = message::Entity::find()
+            .filter(Column::WorkspaceId.eq(workspace.0))
+            .filter(Column::SessionId.eq(session.0))
+            .filter(Column::Id.lte(ceiling.0))
+            .order_by_desc(Column::Id);
+        Ok(query.one(&self.reader).await?.map(|row| MessageId(row.id)))
+    }
+
     /// The Messages after `after` that the Member may read, in the Session's order.
     pub async fn messages(
         &self,
@@ -47,14 +62,14 @@ impl Store {
         session: SessionId,
         limit: u64,
     ) -> Result<Vec<Message>> {
-        self.session(member, session).await?;
         let query = readable_by(member)
             .filter(Column::SessionId.eq(session.0))
             // Spelt as in the partial index.
             .filter(Expr::cust("level <> 'BACKGROUND'"))
             .filter(Column::Role.is_in([Role::User.as_str(), Role::Assistant.as_str()]))
             .order_by_desc(Column::Seq);
-        let mut messages = self.first_messages(query, limit).await?;
+        let (_, mut messages) =
+            tokio::try_join!(self.session(member, session), self.first_messages(query, limit))?;
         messages.reverse();
         Ok(messages)
     }
@@ -68,19 +83,22 @@ impl Store {
         since: Timestamp,
         limit: u64,
     ) -> Result<Vec<Message>> {
-        let session = self.session(member, session).await?;
         let newest = readable_by(member)
             .filter(Column::Time.gte(nanos(since)))
             .order_by_desc(Column::Time)
             .order_by_desc(Column::Seq);
         // Two queries that each walk an index. One with an OR would sort every match.
         let in_background = newest.clone().filter(Column::OverheardBy.eq(member.user.0));
-        let mut lines = self.first_messages(in_background, limit).await?;
-        if session.kind != SessionType::Background {
+        let here = async {
+            if self.session(member, session).await?.kind == SessionType::Background {
+                return Ok(Vec::new());
+            }
             let here =
-                newest.filter(Column::SessionId.eq(session.id.0)).filter(Expr::cust("level = 'BACKGROUND'"));
-            lines.extend(self.first_messages(here, limit).await?);
-        }
+                newest.filter(Column::SessionId.eq(session.0)).filter(Expr::cust("level = 'BACKGROUND'"));
+            self.first_messages(here, limit).await
+        };
+        let (mut lines, here) = tokio::try_join!(self.first_messages(in_background, limit), here)?;
+        lines.extend(here);
         lines.sort_by_key(|line| (line.time, line.seq));
         let surplus = lines.len().saturating_sub(usize::try_from(limit).unwrap_or(usize::MAX));
         Ok(lines.split_off(surplus))

@@ -30,6 +30,8 @@ use crate::{
 const PATIENCE: Duration = Duration::from_secs(15);
 const SQLITE_READERS: u32 = 4;
 const POSTGRES_CONNECTIONS: u32 = 10;
+/// A connection that was used this recently is not pinged first, which would double a short query's time.
+const TRUSTED_IDLE: Duration = Duration::from_millis(500);
 /// One would do, but a connection whose network has gone stays taken for a long time.
 const LEASE_CONNECTIONS: u32 = 3;
 /// A pool waits up to a fifth of this between attempts, which is how late a node notices the database's return.
@@ -77,6 +79,10 @@ impl Store {
         let pool: DatabaseConnection = PgPoolOptions::new()
             .max_connections(POSTGRES_CONNECTIONS)
             .acquire_timeout(PATIENCE)
+            .test_before_acquire(false)
+            .before_acquire(|connection, use_| {
+                Box::pin(async move { Ok(use_.idle_for < TRUSTED_IDLE || connection.ping().await.is_ok()) })
+            })
             .connect_lazy_with(options.clone())
             .into();
         // A renewal that a crash loses does no harm, so none waits for the disk.

@@ -15,7 +15,10 @@ use ractor::{ActorCell, ActorProcessingErr, ActorRef};
 use tokio::time::Instant;
 use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
 
-use super::{Arguments, CALLS_ALLOWANCE, Msg, Sent};
+use super::{
+    Arguments, CALLS_ALLOWANCE, Msg, Sent,
+    seen_ids::{CEILING, SeenIds},
+};
 use crate::{
     agent_run::{self, AgentRun},
     connection::{News, Snapshot},
@@ -39,6 +42,7 @@ pub(super) struct Writer {
     calls: HashSet<WorkId>,
     /// Each Connection's last event that was no input, and so has no id by which to know it again.
     dealt: HashMap<ConnectionId, u64>,
+    seen_ids: SeenIds,
     leave_by: Option<Instant>,
     timer: Option<AbortOnDropHandle<()>>,
 }
@@ -58,6 +62,11 @@ impl Writer {
             entries.iter().for_each(|entry| turns.apply(entry));
         }
         let settings = services.patiently(|| services.settings_for(claim.session.user)).await?;
+        let seen_ids = SeenIds(
+            services
+                .patiently(|| services.store.greatest_message_id(seat.workspace, seat.id, CEILING))
+                .await?,
+        );
         let (runs, calls, dealt) = Default::default();
         Ok(Self {
             myself,
@@ -68,6 +77,7 @@ impl Writer {
             runs,
             calls,
             dealt,
+            seen_ids,
             leave_by: None,
             timer: None,
         })
@@ -134,7 +144,9 @@ impl Writer {
         let Item { number, event, arrived, next_input } = item;
         let event = match event {
             ClientEvent::Input(input) => {
-                if let Some(earlier) = self.committed(input.id).await? {
+                if !self.seen_ids.is_surely_new(input.id)
+                    && let Some(earlier) = self.committed(input.id).await?
+                {
                     self.acknowledge_again(connection, user, &input, &earlier);
                     return Ok(());
                 }
@@ -184,11 +196,17 @@ impl Writer {
     async fn step(&mut self, event: Event, from: Option<ConnectionId>) -> Result {
         let is_token = matches!(event, Event::Streamed { .. });
         let decision = orchestrator::step(&mut self.turns, event, Timestamp::now(), &self.settings);
+        // Their results wait in the mailbox, so nothing comes of them unless the commit succeeds.
+        let (early, effects): (Vec<_>, Vec<_>) =
+            decision.effects.into_iter().partition(|effect| may_overlap_commit(effect, &decision.entries));
+        for effect in early {
+            self.perform(effect, from).await?;
+        }
         if !decision.entries.is_empty() {
             let (services, is_settled) = (&self.arguments.services, self.turns.is_settled());
             services.patiently(|| services.store.append(&self.claim, &decision.entries, is_settled)).await?;
         }
-        for effect in decision.effects {
+        for effect in effects {
             self.perform(effect, from).await?;
         }
         if !is_token {
@@ -242,5 +260,17 @@ impl Writer {
             tokio::time::sleep(wait.min(IDLE)).await;
             let _ = myself.send_message(Msg::Tick);
         })));
+    }
+}
+
+/// Work that changes nothing outside, and reads nothing that `entries` are about to add.
+fn may_overlap_commit(effect: &Effect, entries: &[Entry]) -> bool {
+    let adds_no_message = entries.iter().all(|entry| entry.message.is_none());
+    match effect {
+        Effect::Start { work: Work::Judge(_) | Work::Generate(_), .. } => true,
+        Effect::Start { work: Work::Call { server, .. }, .. } => {
+            server == DEFAULT_TOOLS_SERVER && adds_no_message
+        }
+        _ => false,
     }
 }

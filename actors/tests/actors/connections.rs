@@ -170,3 +170,24 @@ async fn closed_connections_leave_nothing_behind() {
     records.retain(|record| record.status == ConnectionStatus::Connected);
     assert_eq!(only(records).id, staying.connection);
 }
+
+#[tokio::test]
+async fn an_input_is_known_again_whatever_its_id_and_whichever_writer_took_it() {
+    let jarvis = Setup::new().start().await;
+    let mut client = jarvis.chat().await;
+    let (earlier, later) = (MessageId::generate(), MessageId::generate());
+    let random = ["00000000-0000-4000-8000-000000000001", "f0000000-0000-4000-8000-000000000001"];
+    let ids = [later, earlier].into_iter().chain(random.map(|id| id.parse().unwrap()));
+    let lines: Vec<_> =
+        ids.map(|id| Input { id, level: Level::Background, ..Input::typed("A line") }).collect();
+
+    for round in 0..3 {
+        for (line, seq) in lines.iter().zip(1..) {
+            client.send(ClientEvent::Input(line.clone())).await;
+            assert_eq!(client.accepted(line).await, seq);
+        }
+        if round == 1 {
+            kill_session(&client);
+        }
+    }
+}
