@@ -62,6 +62,10 @@ impl ClusterFile {
     }
 
     fn validate(&self) -> Result<()> {
+        ensure!(
+            !self.nodes.is_empty() || self.database.is_some(),
+            "it has no `database` and no [nodes.NAME] table"
+        );
         let mut dialled = BTreeMap::new();
         for (name, node) in &self.nodes {
             let is_plain = name.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_".contains(letter));

@@ -18,6 +18,7 @@ fn the_example_has_three_nodes_however_it_is_saved() {
 #[test]
 fn each_mistake_is_named() {
     let cases = [
+        (String::new(), "no [nodes.NAME] table"),
         (A.replace("gateway", "gatway"), "line 2: unknown field `gatway`"),
         (A.replace("link = '127.0.0.1:7431'", ""), "missing field `link`"),
         (A.replace("127.0.0.1:7431", "server:7431"), "a host name goes in `advertise`"),
