@@ -7,16 +7,24 @@ use crate::grammar::Grammar;
 /// The reply is taken to be looping once its end is this long a cycle, gone round at least twice.
 const LOOP_TOKENS: usize = 48;
 
+/// `reply` is the text of each token chosen so far, with whatever the grammar forced after it.
 pub fn choose(
     model: &LlamaModel,
     logits: &[f32],
-    reply: &[LlamaToken],
+    reply: &[Vec<u8>],
     mut grammar: Option<&mut Grammar>,
 ) -> Option<LlamaToken> {
     let vocabulary = model.vocab();
-    let looping = continuation_of_loop(reply);
+    let spell = |token| vocabulary.token_to_piece(token, false, None);
+    let cycle = cycle_at_end(reply);
+    let goes_on_looping = |token| {
+        cycle.as_ref().is_some_and(|cycle| {
+            let piece = spell(token);
+            !piece.is_empty() && piece.iter().zip(cycle.iter().cycle()).all(|(next, again)| next == again)
+        })
+    };
     let mut ranked: Vec<(f32, LlamaToken)> = (logits.iter().zip(vocabulary.tokens()))
-        .map(|(&logit, token)| (if Some(token) == looping { f32::MIN } else { logit }, token))
+        .map(|(&logit, token)| (if goes_on_looping(token) { f32::MIN } else { logit }, token))
         .collect();
     let likeliest_first = |left: &(f32, _), right: &(f32, _)| right.0.total_cmp(&left.0);
     // Asking the grammar about the whole vocabulary costs as much as a step, and is rarely needed.
@@ -38,9 +46,12 @@ pub fn choose(
 }
 
 /// Greedy decoding never leaves a cycle by itself. A general penalty would garble quoted facts instead.
-fn continuation_of_loop(reply: &[LlamaToken]) -> Option<LlamaToken> {
-    (1..=reply.len() / 2).find_map(|period| {
-        let tail = &reply[reply.len().checked_sub(LOOP_TOKENS.max(2 * period))?..];
-        (tail[period..] == tail[..tail.len() - period]).then(|| reply[reply.len() - period])
+/// It goes by the text, since other tokens can spell the same words.
+fn cycle_at_end(pieces: &[Vec<u8>]) -> Option<Vec<u8>> {
+    let shortest: usize = pieces[pieces.len().checked_sub(LOOP_TOKENS)?..].iter().map(Vec::len).sum();
+    let text = pieces.concat();
+    (1..=text.len() / 2).find_map(|period| {
+        let tail = &text[text.len() - shortest.max(2 * period)..];
+        (tail[period..] == tail[..tail.len() - period]).then(|| text[text.len() - period..].to_vec())
     })
 }

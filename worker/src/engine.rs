@@ -100,7 +100,7 @@ impl Engine<'_> {
         let mut unread = prompt[self.reader.len()..].to_vec();
         let mut output = Output { job, unsent: Vec::new() };
         // Forced tokens cost next to nothing, so `max_tokens` counts only these.
-        let mut chosen = Vec::new();
+        let mut chosen: Vec<Vec<u8>> = Vec::new();
         loop {
             match grammar.as_mut().map(Grammar::take_forced).transpose()? {
                 Some(Forced::Ending(text)) => {
@@ -110,7 +110,11 @@ impl Engine<'_> {
                 Some(Forced::Tokens(tokens)) => {
                     let pieces =
                         tokens.iter().flat_map(|&token| vocabulary.token_to_piece(token, false, None));
-                    output.write(&Vec::from_iter(pieces));
+                    let text = Vec::from_iter(pieces);
+                    output.write(&text);
+                    if let Some(last) = chosen.last_mut() {
+                        last.extend(text);
+                    }
                     unread.extend(tokens);
                 }
                 None => {}
@@ -127,8 +131,9 @@ impl Engine<'_> {
                 return Ok(());
             }
             grammar.as_mut().map(|grammar| grammar.accept(token)).transpose()?;
-            output.write(&vocabulary.token_to_piece(token, false, None));
-            chosen.push(token);
+            let text = vocabulary.token_to_piece(token, false, None);
+            output.write(&text);
+            chosen.push(text);
             unread = vec![token];
         }
     }
