@@ -1,6 +1,7 @@
 //! Code runs: a coding agent at work on a ticket, on the Member's own computer.
 
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::*;
@@ -21,7 +22,7 @@ pub mod code_tool {
     pub const ALL: [&str; 5] = [LIST, MAP, START, STOP, PUSH];
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct CodeRuns {
     /// The keys of the projects that have a repository on this device.
     pub projects: Vec<String>,
@@ -29,7 +30,7 @@ pub struct CodeRuns {
     pub runs: Vec<CodeRun>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Mapping {
     pub project: String,
@@ -37,7 +38,7 @@ pub struct Mapping {
     pub folder: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct CodeTask {
     pub run: RunId,
@@ -48,13 +49,13 @@ pub struct CodeTask {
     pub prompt: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RunChoice {
     pub run: RunId,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct CodeRun {
     pub id: RunId,
     /// The Session whose turn started it.
@@ -69,12 +70,13 @@ pub struct CodeRun {
     pub worktree: String,
     /// `owner/name`, if the remote's address has that form.
     pub repository: Option<String>,
+    #[schemars(with = "String")]
     pub started: Timestamp,
     pub state: RunState,
     pub is_pushed: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "state", rename_all = "snake_case")]
 pub enum RunState {
     /// `activity` is the latest thing that the coding agent did, such as "edit src/cart.js".
@@ -92,7 +94,7 @@ pub enum RunState {
 }
 
 /// What a run left. Whatever it changed is committed on its branch, however it ended.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct RunEnd {
     /// Why the coding agent did not finish, as a clause such as "it was silent for 10 minutes".
     pub halted: Option<String>,
@@ -104,7 +106,7 @@ pub struct RunEnd {
     pub account: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "tests", rename_all = "snake_case")]
 pub enum TestOutcome {
     /// The repository has no test command, or there was nothing to test.

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::*;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct User {
     pub id: UserId,
     pub username: String,
@@ -15,14 +16,14 @@ pub struct User {
     pub preferences: Preferences,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Profile {
     pub name: String,
     pub avatar: Option<String>,
 }
 
 /// A User's own choices. `None` leaves the choice to the settings.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Preferences {
     pub speech_model: Option<String>,
     pub voice: Option<String>,
@@ -34,21 +35,21 @@ pub struct Preferences {
     pub time_zone: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Workspace {
     pub id: WorkspaceId,
     pub name: String,
 }
 
 /// A User within one Workspace: the identity that every request acts as.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Member {
     pub workspace: WorkspaceId,
     pub user: UserId,
     pub role: MemberRole,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Session {
     pub id: SessionId,
     pub workspace: WorkspaceId,
@@ -58,11 +59,13 @@ pub struct Session {
     pub kind: SessionType,
     pub status: SessionStatus,
     pub last_seq: Seq,
+    #[schemars(with = "String")]
     pub created_at: Timestamp,
+    #[schemars(with = "String")]
     pub updated_at: Timestamp,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Connection {
     pub id: ConnectionId,
     pub session: SessionId,
@@ -72,20 +75,25 @@ pub struct Connection {
     pub capabilities: Vec<String>,
     pub tools: Vec<ToolSchema>,
     pub status: ConnectionStatus,
+    #[schemars(with = "String")]
     pub connected_at: Timestamp,
+    #[schemars(with = "Option<String>")]
     pub disconnected_at: Option<Timestamp>,
 }
 
 /// A computer whose Bridge was paired, and acts as one Member.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Device {
     pub id: DeviceId,
     pub workspace: WorkspaceId,
     pub user: UserId,
     pub name: String,
+    #[schemars(with = "String")]
     pub paired_at: Timestamp,
     /// When its latest link was made.
+    #[schemars(with = "Option<String>")]
     pub linked_at: Option<Timestamp>,
+    #[schemars(with = "Option<String>")]
     pub revoked_at: Option<Timestamp>,
 }
 

@@ -1,6 +1,7 @@
 //! What a Connection and the Core say to each other, over a WebSocket or inside one process.
 
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{limits::*, *};
@@ -8,7 +9,7 @@ use crate::{limits::*, *};
 pub const PROTOCOL_VERSION: u32 = 1;
 
 /// The ids are `null` until `welcome` has given them.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Envelope<E> {
     /// On the wire, the fields `event` and `payload`.
     #[serde(flatten)]
@@ -16,10 +17,11 @@ pub struct Envelope<E> {
     pub session: Option<SessionId>,
     pub connection: Option<ConnectionId>,
     pub user: Option<UserId>,
+    #[schemars(with = "String")]
     pub time: Timestamp,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "event", content = "payload", rename_all = "snake_case")]
 pub enum ClientEvent {
     /// The first event, and only the first.
@@ -47,7 +49,7 @@ pub enum ClientEvent {
     },
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Hello {
     pub protocol: u32,
@@ -62,7 +64,7 @@ pub struct Hello {
     pub cursor: Option<Seq>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Join {
     Session(SessionId),
@@ -72,7 +74,7 @@ pub enum Join {
     New(SessionType),
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Input {
     /// Chosen by the sender. Sending it again is safe: it is acknowledged, and nothing else happens.
@@ -98,7 +100,7 @@ impl Input {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "event", content = "payload", rename_all = "snake_case")]
 pub enum ServerEvent {
     /// The first event. `question` is one that still waits for this User's answer.
@@ -154,7 +156,7 @@ pub enum ServerEvent {
 }
 
 /// The one shape of an error, in REST and on the WebSocket.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema, thiserror::Error)]
 #[error("{message}")]
 pub struct Refusal {
     pub code: ErrorCode,

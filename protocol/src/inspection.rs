@@ -1,17 +1,19 @@
 //! What the inspector shows: the actors of every node, and the steps of a Session.
 
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::*;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ClusterView {
+    #[schemars(with = "String")]
     pub time: Timestamp,
     pub nodes: Vec<NodeView>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct NodeView {
     pub name: String,
     pub kind: NodeKind,
@@ -21,7 +23,7 @@ pub struct NodeView {
     pub actors: Vec<ActorView>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ActorView {
     /// Unique within the node's process, and the same across restarts.
     pub id: u64,
@@ -45,14 +47,15 @@ impl ActorView {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Failure {
+    #[schemars(with = "String")]
     pub time: Timestamp,
     pub cause: String,
 }
 
 /// A page of a Session's steps.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct StepsView {
     pub session: Session,
     /// Whether the Session is the caller's own. If not, no step has `words`.
@@ -62,9 +65,10 @@ pub struct StepsView {
 }
 
 /// One entry of the journal, with what the entries before it add.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct StepView {
     pub seq: Seq,
+    #[schemars(with = "String")]
     pub time: Timestamp,
     #[serde(flatten)]
     pub fact: Fact,

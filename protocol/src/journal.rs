@@ -4,6 +4,7 @@
 //! their own that can be deleted without breaking the journal.
 
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -12,15 +13,16 @@ use crate::*;
 /// Stored beside each fact. A reader refuses a version newer than its own.
 pub const FACT_VERSION: u16 = 1;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct EntryRef {
     pub session: SessionId,
     pub seq: Seq,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Entry {
     pub seq: Seq,
+    #[schemars(with = "String")]
     pub time: Timestamp,
     #[serde(flatten)]
     pub fact: Fact,
@@ -31,7 +33,7 @@ pub struct Entry {
 }
 
 /// `step` names a step within its turn, such as `draft` or `create`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "fact", rename_all = "snake_case")]
 pub enum Fact {
     StatusChanged {
@@ -115,6 +117,7 @@ pub enum Fact {
         turn: TurnId,
         step: String,
         expects: Expects,
+        #[schemars(with = "String")]
         expires: Timestamp,
     },
     QuestionAnswered {
@@ -126,6 +129,7 @@ pub enum Fact {
     TurnSlept {
         turn: TurnId,
         step: String,
+        #[schemars(with = "String")]
         until: Timestamp,
         /// It has yet to do what was asked, and "stop" ends it. Otherwise it only watches for an outcome.
         #[serde(default)]
@@ -140,6 +144,7 @@ pub enum Fact {
         step: String,
         notice: NoticeId,
         member: UserId,
+        #[schemars(with = "String")]
         due: Timestamp,
     },
     NoticeWithdrawn {
@@ -170,7 +175,7 @@ pub enum Fact {
 }
 
 /// What kind of input answers a question.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Expects {
     Approval,

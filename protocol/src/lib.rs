@@ -2,6 +2,7 @@
 //!
 //! This crate is data only. It knows neither tokio nor SQL.
 
+mod account;
 mod code;
 mod entities;
 mod envelope;
@@ -13,10 +14,15 @@ mod memory;
 mod message;
 mod notice;
 mod outside;
+mod panel;
 mod prompt;
+mod schema;
+mod servers;
+mod today;
 mod tools;
 mod words;
 
+pub use account::*;
 pub use code::*;
 pub use entities::*;
 pub use envelope::*;
@@ -28,6 +34,10 @@ pub use memory::*;
 pub use message::*;
 pub use notice::*;
 pub use outside::*;
+pub use panel::*;
 pub use prompt::*;
+pub use schema::json_schema;
+pub use servers::*;
+pub use today::*;
 pub use tools::*;
 pub use words::*;

@@ -1,13 +1,14 @@
 //! Memory: what is remembered, and how it is asked for, brought in and forgotten.
 
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use crate::*;
 
 /// Something that a person said, or a fact drawn from what was said.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Memory {
     pub id: MemoryId,
     /// The id that it had in the file that it came from.
@@ -16,6 +17,7 @@ pub struct Memory {
     pub text: String,
     pub speaker: Option<String>,
     /// When it was said. A fact has the time of its latest source.
+    #[schemars(with = "String")]
     pub time: Timestamp,
     /// The Message that holds its text, and that Message's entry.
     pub message: MessageId,
@@ -31,6 +33,7 @@ pub struct Memory {
     pub shared: bool,
     /// From 0 to 1. It falls with time, and rises when the Memory is retrieved.
     pub relevance: f32,
+    #[schemars(with = "Option<String>")]
     pub expires_at: Option<Timestamp>,
     /// What a fact was drawn from.
     pub sources: Vec<MemoryId>,
@@ -46,10 +49,12 @@ impl From<EntryRef> for MemoryId {
 }
 
 /// From `since` up to, but not including, `until`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Period {
+    #[schemars(with = "String")]
     pub since: Timestamp,
+    #[schemars(with = "String")]
     pub until: Timestamp,
 }
 
@@ -60,7 +65,7 @@ impl Period {
 }
 
 /// Each part that is set narrows what a Member may see.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct MemoryFilter {
     pub kinds: Vec<MemoryKind>,
@@ -70,7 +75,7 @@ pub struct MemoryFilter {
     pub session: Option<SessionId>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct MemoryQuery {
     /// A speaker or a time that these words name is favoured. Only `filter` rules anything out.
     pub text: String,
@@ -81,7 +86,7 @@ pub struct MemoryQuery {
     pub neighbours: u64,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Hit {
     pub memory: Memory,
     /// How surely it bears on the query, from 0 to 1. See `is_relevant`.
@@ -100,7 +105,7 @@ impl Hit {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Recollection {
     /// Best first.
     pub hits: Vec<Hit>,
@@ -108,37 +113,42 @@ pub struct Recollection {
     pub incomplete: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct NewFact {
     pub kind: MemoryKind,
     pub text: String,
     /// Who said or promised it.
     pub speaker: Option<String>,
+    #[schemars(with = "String")]
     pub time: Timestamp,
     /// Forgetting any of these forgets the fact.
     pub sources: Vec<EntryRef>,
     pub supersedes: Vec<MemoryId>,
+    #[schemars(with = "Option<String>")]
     pub expires_at: Option<Timestamp>,
 }
 
 /// One file's lines, in the order that they were said.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Import {
     pub lines: Vec<ImportedLine>,
     /// Dates the lines that have no `time`.
+    #[schemars(with = "String")]
     pub started: Timestamp,
     #[serde(default)]
     pub shared: bool,
+    #[schemars(with = "Option<String>")]
     pub expires_at: Option<Timestamp>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ImportedLine {
     pub id: Option<String>,
     pub speaker: Option<String>,
     pub text: String,
+    #[schemars(with = "Option<String>")]
     pub time: Option<Timestamp>,
     /// Its place in a recording, for a line with no `time`.
     pub offset_ms: Option<u64>,
@@ -148,10 +158,11 @@ pub struct ImportedLine {
     #[serde(default)]
     pub sources: Vec<String>,
     pub superseded_by: Option<String>,
+    #[schemars(with = "Option<String>")]
     pub expires_at: Option<Timestamp>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Imported {
     pub added: u64,
     /// Lines that an earlier import had brought.
@@ -159,7 +170,7 @@ pub struct Imported {
 }
 
 /// Only a Member's own Memories are ever chosen.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Forgetting {
     /// Each is a Memory's id, its imported id or its Message's id.
@@ -170,7 +181,7 @@ pub enum Forgetting {
     Period(Period),
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Forgotten {
     /// What was named.
     pub chosen: u64,
@@ -180,7 +191,7 @@ pub struct Forgotten {
     pub wiped: bool,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct MemoryStatus {
     /// Changes to Memory that this node's index has taken in, and how many there are.
     pub indexed: u64,

@@ -1,11 +1,12 @@
 //! One thing said or done.
 
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::*;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Message {
     pub id: MessageId,
     pub session: SessionId,
@@ -30,6 +31,7 @@ pub struct Message {
     pub tool_calls: Vec<ToolUse>,
     pub tool_results: Vec<ToolResult>,
     /// When it was said: the start of the capture if there is one, and otherwise the commit.
+    #[schemars(with = "String")]
     pub time: Timestamp,
 }
 
@@ -39,7 +41,7 @@ impl Message {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Audience {
     /// Everyone in the Session.
@@ -54,11 +56,13 @@ impl Audience {
 }
 
 /// Where and when an utterance was heard. The audio itself never leaves the Bridge.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Capture {
     pub device: String,
     pub track: Track,
+    #[schemars(with = "String")]
     pub start: Timestamp,
+    #[schemars(with = "String")]
     pub end: Timestamp,
 }

@@ -1,25 +1,27 @@
 //! What Jarvis tells a Member unasked.
 
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use crate::*;
 
 /// Something to tell one Member, once. It is kept until it is due and they are connected.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Notice {
     pub id: NoticeId,
     pub user: UserId,
     /// The Session that caused it. It is told there, unless the Member is connected only elsewhere.
     pub session: SessionId,
+    #[schemars(with = "String")]
     pub due: Timestamp,
     pub happening: Happening,
     /// The entry that posted it, if a turn did. Forgetting that entry withdraws the Notice.
     pub source: Option<EntryRef>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Happening {
     PullRequest(PullRequestNews),
@@ -40,7 +42,7 @@ impl NoticeId {
 }
 
 /// Something outside that a Member's turn made, and whose changes they are told of.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Subject {
     Ticket {
@@ -58,16 +60,17 @@ pub enum Subject {
     },
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Reminder {
     /// What to remind of, as in "to call Sam". It may be empty.
     pub about: String,
     /// When it was meant for. It is told later if nobody is connected then.
+    #[schemars(with = "String")]
     pub time: Timestamp,
     pub repeats: Option<Repetition>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "every", rename_all = "snake_case")]
 pub enum Repetition {
     Interval {

@@ -1,13 +1,14 @@
 //! Tools, and the record of calling one.
 
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::*;
 
 /// A tool as its server describes it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ToolSchema {
     pub name: String,
     pub description: String,
@@ -15,7 +16,7 @@ pub struct ToolSchema {
 }
 
 /// A tool of an MCP server.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ServerTool {
     pub server: String,
     pub schema: ToolSchema,
@@ -23,7 +24,7 @@ pub struct ServerTool {
 }
 
 /// What a server says that a tool does. Nothing checks it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum ToolClaim {
     Reads,
@@ -33,7 +34,7 @@ pub enum ToolClaim {
 }
 
 /// A call of a tool that a Connection registered.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ToolRequest {
     pub call: CallId,
     /// The Session whose turn makes the call. It is the same User's, but need not be the Connection's.
@@ -41,18 +42,19 @@ pub struct ToolRequest {
     pub tool: String,
     pub arguments: Value,
     /// After this, the tool must not be started.
+    #[schemars(with = "String")]
     pub expires: Timestamp,
 }
 
 /// What a Message says was called.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ToolUse {
     pub id: CallId,
     pub tool: String,
     pub arguments: Value,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "status", rename_all = "snake_case")]
 pub enum ToolResult {
     /// `output` is the tool's JSON if it gave JSON, and otherwise its text.
@@ -88,7 +90,7 @@ impl ToolResult {
 }
 
 /// A Tool Call as the journal has it so far.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ToolCall {
     pub id: CallId,
     /// The entry that planned it, which holds the arguments.
@@ -101,5 +103,6 @@ pub struct ToolCall {
     pub arguments: Value,
     pub status: CallStatus,
     pub result: Option<ToolResult>,
+    #[schemars(with = "String")]
     pub planned_at: Timestamp,
 }

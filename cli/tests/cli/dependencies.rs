@@ -36,6 +36,8 @@ const NEVER_KNOWS: &[(&str, &[&[&str]])] = &[
     ("jarvis-worker", &[SQL, TURNS, CHANNELS]),
     ("jarvis-mcp", &[TURNS, ACTORS, SQL]),
     ("jarvis-gateway", &[TURNS, ACTORS, &["jarvis-providers"]]),
+    ("jarvis-dashboard", &[TURNS, ACTORS, SQL, CHANNELS]),
+    ("jarvis-panel", &[TURNS, ACTORS, SQL]),
     ("jarvis-client", &[TURNS, ACTORS, SQL, ROUTES]),
     // llama.cpp runs in the worker's process.
     ("jarvis", &[&["llama-cpp-2"]]),
