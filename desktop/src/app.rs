@@ -1,0 +1,274 @@
+//! The app's state, and the one thread that changes it.
+
+use std::{process::ExitStatus, sync::mpsc};
+
+use anyhow::{Result, bail};
+use global_hotkey::{GlobalHotKeyEvent, HotKeyState};
+use jarvis_protocol::{BridgeState, ConsentView, Control, PanelAction, PanelEvent, PanelRequest, Switch};
+use tauri::AppHandle;
+use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
+
+use crate::{
+    action::Action,
+    keys::{Binding, GlobalKeys},
+    login,
+    notify::notify,
+    options::Options,
+    process::Plan,
+    runner::{Order, Phase, Runner},
+    screen::{self, Request},
+    settings::Settings,
+    tray::Tray,
+    windows::Windows,
+};
+
+/// The ids of requests, which say what to do with the answer.
+const TELL_IF_REFUSED: u64 = 1;
+const TELL_NOTHING: u64 = 2;
+const TELL_IF_MARKED: u64 = 3;
+
+pub enum Event {
+    Asked(Action),
+    Key(GlobalHotKeyEvent),
+    Screen(Request),
+    #[cfg(target_os = "linux")]
+    Answered {
+        question: u64,
+        answer: jarvis_protocol::ConsentAnswer,
+    },
+    DashboardClosed,
+    Entered(Phase),
+    Panel(PanelEvent),
+    /// The child died, and is being started again.
+    Crashed(ExitStatus),
+    /// After `Order::Quit`, once the child has stopped.
+    Finished,
+}
+
+pub struct App {
+    options: Options,
+    settings: Settings,
+    orders: UnboundedSender<Order>,
+    phase: Phase,
+    bridge: Option<BridgeState>,
+    windows: Windows,
+    tray: Tray,
+    keys: GlobalKeys,
+    key_note: String,
+    /// Whether the dashboard takes the screen's place as soon as there is a panel.
+    wants_dashboard: bool,
+    has_explained_closing: bool,
+}
+
+impl App {
+    pub fn new(app: &AppHandle, options: Options, events: mpsc::Sender<Event>) -> Result<Self> {
+        let (orders, waiting) = unbounded_channel();
+        tauri::async_runtime::spawn(Runner::new(options.clone(), events.clone()).run(waiting));
+        Ok(Self {
+            settings: Settings::default(),
+            orders,
+            phase: Phase::Starting,
+            bridge: None,
+            tray: Tray::new(app, events.clone())?,
+            keys: GlobalKeys::new(app.clone(), events.clone()),
+            windows: Windows { app: app.clone(), options: options.clone(), events },
+            key_note: String::new(),
+            wants_dashboard: !options.is_hidden,
+            has_explained_closing: false,
+            options,
+        })
+    }
+
+    pub fn run(mut self, events: mpsc::Receiver<Event>) {
+        report(self.begin());
+        for event in events {
+            report(self.handle(event));
+            // After every event, since a click ticks a menu's item whether or not it had an effect.
+            let otherwise = if matches!(self.phase, Phase::Starting) { "Starting" } else { "Not running" };
+            report(self.tray.show(self.bridge.as_ref(), otherwise));
+        }
+    }
+
+    fn begin(&mut self) -> Result<()> {
+        match Settings::load(&self.options) {
+            Ok(settings) => self.settings = settings,
+            Err(error) => {
+                let reason = "Jarvis could not start".to_owned();
+                return self.enter(Phase::Stopped { reason, detail: format!("{error:#}") });
+            }
+        }
+        self.start(None);
+        self.key_note = self.keys.bind(&self.settings.keys).join(" ");
+        if !self.key_note.is_empty() {
+            notify("A key of Jarvis does not work", &self.key_note);
+        }
+        Ok(())
+    }
+
+    fn handle(&mut self, event: Event) -> Result<()> {
+        match event {
+            Event::Asked(action) => self.act(action)?,
+            Event::Key(GlobalHotKeyEvent { id, state }) => {
+                let held = state == HotKeyState::Pressed;
+                match self.keys.binding(id) {
+                    Some(Binding::Talk) if held => {
+                        self.control(TELL_IF_REFUSED, Control::PushToTalk { held })?
+                    }
+                    Some(Binding::Talk) => drop(self.control(TELL_NOTHING, Control::PushToTalk { held })),
+                    Some(Binding::Press(action)) if held => self.act(action)?,
+                    _ => {}
+                }
+            }
+            Event::Screen(request) => self.serve_screen(request)?,
+            #[cfg(target_os = "linux")]
+            Event::Answered { question, answer } => {
+                self.request(TELL_IF_REFUSED, PanelAction::Consent { question, answer })?
+            }
+            Event::DashboardClosed => {
+                if !std::mem::replace(&mut self.has_explained_closing, true) {
+                    notify("Jarvis is still running", "Mute or quit it from its tray icon.");
+                }
+            }
+            Event::Entered(phase) => self.enter(phase)?,
+            Event::Panel(event) => self.hear(event)?,
+            Event::Crashed(status) => {
+                notify("Jarvis stopped unexpectedly", &format!("Starting it again ({status})."))
+            }
+            Event::Finished => self.windows.app.exit(0),
+        }
+        Ok(())
+    }
+
+    fn act(&mut self, action: Action) -> Result<()> {
+        let on = self.bridge.as_ref().map(|bridge| bridge.switches).unwrap_or_default();
+        let flip = |switch, was_on: bool| Control::Switch { session: None, switch, on: !was_on };
+        match (action, &self.phase) {
+            (Action::Open, Phase::Running { panel, .. }) => self.windows.show_dashboard(panel)?,
+            (Action::Open, Phase::Starting) => self.wants_dashboard = true,
+            (Action::Command, Phase::Running { panel, .. }) => self.windows.show_command_box(panel)?,
+            (Action::Open | Action::Command | Action::Settings, _) => self.windows.show_screen()?,
+            (Action::Mute, _) => self.control(TELL_IF_REFUSED, flip(Switch::Muted, on.muted))?,
+            (Action::ScreenOff, _) => {
+                self.control(TELL_IF_REFUSED, flip(Switch::ScreenOff, on.screen_off))?
+            }
+            (Action::OffTheRecord, _) => {
+                self.control(TELL_IF_REFUSED, flip(Switch::OffTheRecord, on.off_the_record))?
+            }
+            (Action::Mark, _) => self.control(TELL_IF_MARKED, Control::Mark)?,
+            (Action::StartAtLogin, _) => login::set(&self.options, !login::is_on())?,
+            (Action::Quit, _) => {
+                self.windows.close_screen();
+                let _ = self.orders.send(Order::Quit);
+            }
+        }
+        Ok(())
+    }
+
+    fn serve_screen(&mut self, request: Request) -> Result<()> {
+        match request {
+            Request::Draw => {}
+            Request::Start { core, code, gateway } => {
+                self.settings.gateway = Some(gateway.trim().to_owned()).filter(|gateway| !gateway.is_empty());
+                (self.settings.core, self.wants_dashboard) = (Some(core), true);
+                self.settings.save(&self.options)?;
+                self.key_note = self.keys.bind(&self.settings.keys).join(" ");
+                // The whole line that `jarvis pair` prints will do.
+                self.start(code.split_whitespace().last().map(str::to_owned));
+            }
+            Request::SetKeys { keys } => {
+                self.key_note = self.keys.bind(&keys).join(" ");
+                if self.key_note.is_empty() {
+                    self.settings.keys = keys;
+                    self.settings.save(&self.options)?;
+                    self.key_note = "Saved.".to_owned();
+                } else {
+                    self.keys.bind(&self.settings.keys);
+                    self.key_note += " Nothing was changed.";
+                }
+            }
+        }
+        self.draw_screen()
+    }
+
+    fn enter(&mut self, phase: Phase) -> Result<()> {
+        (self.phase, self.bridge) = (phase, None);
+        self.ask_for_consent(None)?;
+        self.draw_screen()?;
+        match &self.phase {
+            // The next panel may have another port, and the pages' keys may have been signed out.
+            Phase::Starting => {
+                self.wants_dashboard |= self.windows.close_pages();
+                Ok(())
+            }
+            Phase::Running { panel, .. } => {
+                if std::mem::take(&mut self.wants_dashboard) {
+                    self.windows.show_dashboard(panel)?;
+                    self.windows.close_screen();
+                }
+                self.windows.load_command_box(panel).map(drop)
+            }
+            Phase::Unchosen | Phase::Stopped { .. } => {
+                self.windows.close_pages();
+                self.windows.show_screen()
+            }
+        }
+    }
+
+    fn hear(&mut self, event: PanelEvent) -> Result<()> {
+        match event {
+            PanelEvent::Bridge(state) => self.bridge = Some(*state),
+            // A dashboard that is in front shows these itself.
+            PanelEvent::Consent(view) => {
+                self.ask_for_consent(view.filter(|_| !self.windows.is_dashboard_in_front()))?
+            }
+            PanelEvent::Alert { title, text } if !self.windows.is_dashboard_in_front() => {
+                notify(&title, &text)
+            }
+            PanelEvent::Done { id: TELL_IF_MARKED, .. } => {
+                notify("Marked", "The last minute is kept in Today.")
+            }
+            PanelEvent::Refused { id, refusal } if id != TELL_NOTHING => bail!(refusal),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    #[cfg(target_os = "linux")]
+    fn ask_for_consent(&mut self, view: Option<ConsentView>) -> Result<()> {
+        let events = self.windows.events.clone();
+        Ok(self.windows.app.run_on_main_thread(|| crate::consent::show(view, events))?)
+    }
+
+    /// There is no native prompt here, so the dashboard asks.
+    #[cfg(not(target_os = "linux"))]
+    fn ask_for_consent(&mut self, view: Option<ConsentView>) -> Result<()> {
+        view.map_or(Ok(()), |_| self.act(Action::Open))
+    }
+
+    fn start(&self, pairing_code: Option<String>) {
+        let Settings { core, gateway, .. } = self.settings.clone();
+        let _ = self.orders.send(Order::Start(Plan { core, gateway, pairing_code }));
+    }
+
+    fn control(&self, id: u64, control: Control) -> Result<()> {
+        self.request(id, PanelAction::Control { control })
+    }
+
+    fn request(&self, id: u64, action: PanelAction) -> Result<()> {
+        match &self.phase {
+            Phase::Running { requests, .. } if requests.send(PanelRequest { id, action }).is_ok() => Ok(()),
+            _ => bail!("Jarvis is not running."),
+        }
+    }
+
+    fn draw_screen(&self) -> Result<()> {
+        self.windows.draw_screen(&screen::view(&self.phase, &self.settings, &self.key_note, &self.options))
+    }
+}
+
+fn report(result: Result<()>) {
+    if let Err(error) = result {
+        eprintln!("error: {error:#}");
+        notify("Jarvis could not do that", &format!("{error:#}"));
+    }
+}
