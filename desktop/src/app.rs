@@ -16,7 +16,7 @@ use crate::{
     options::Options,
     process::Plan,
     runner::{Order, Phase, Runner},
-    screen::{self, Request},
+    screen::{self, KeyNote, Request},
     settings::Settings,
     tray::Tray,
     windows::Windows,
@@ -54,7 +54,7 @@ pub struct App {
     windows: Windows,
     tray: Tray,
     keys: GlobalKeys,
-    key_note: String,
+    key_note: KeyNote,
     /// Whether the dashboard takes the screen's place as soon as there is a panel.
     wants_dashboard: bool,
     has_explained_closing: bool,
@@ -72,7 +72,7 @@ impl App {
             tray: Tray::new(app, events.clone())?,
             keys: GlobalKeys::new(app.clone(), events.clone()),
             windows: Windows { app: app.clone(), options: options.clone(), events },
-            key_note: String::new(),
+            key_note: KeyNote::default(),
             wants_dashboard: !options.is_hidden,
             has_explained_closing: false,
             options,
@@ -84,25 +84,24 @@ impl App {
         for event in events {
             report(self.handle(event));
             // After every event, since a click ticks a menu's item whether or not it had an effect.
-            let otherwise = if matches!(self.phase, Phase::Starting) { "Starting" } else { "Not running" };
+            let is_stopped = matches!(self.phase, Phase::Unchosen | Phase::Stopped { .. });
+            let otherwise = if is_stopped { "Not running" } else { "Starting" };
             report(self.tray.show(self.bridge.as_ref(), otherwise));
         }
     }
 
     fn begin(&mut self) -> Result<()> {
-        match Settings::load(&self.options) {
-            Ok(settings) => self.settings = settings,
-            Err(error) => {
-                let reason = "Jarvis could not start".to_owned();
-                return self.enter(Phase::Stopped { reason, detail: format!("{error:#}") });
-            }
+        let loaded = Settings::load(&self.options).map(|settings| self.settings = settings);
+        self.key_note.text = self.keys.bind(&self.settings.keys).join(" ");
+        if !self.key_note.text.is_empty() {
+            notify("A key of Jarvis does not work", &self.key_note.text);
+        }
+        if let Err(error) = loaded {
+            let detail = format!("{error:#}\nStarting from here replaces that file with the defaults.");
+            return self.enter(Phase::Stopped { reason: "Jarvis could not start".to_owned(), detail });
         }
         self.start(None);
-        self.key_note = self.keys.bind(&self.settings.keys).join(" ");
-        if !self.key_note.is_empty() {
-            notify("A key of Jarvis does not work", &self.key_note);
-        }
-        Ok(())
+        self.draw_screen()
     }
 
     fn handle(&mut self, event: Event) -> Result<()> {
@@ -166,32 +165,36 @@ impl App {
 
     fn serve_screen(&mut self, request: Request) -> Result<()> {
         match request {
-            Request::Draw => {}
             Request::Start { core, code, gateway } => {
-                self.settings.gateway = Some(gateway.trim().to_owned()).filter(|gateway| !gateway.is_empty());
-                (self.settings.core, self.wants_dashboard) = (Some(core), true);
+                self.settings.core = Some(core);
+                self.settings.gateway = Some(gateway).filter(|gateway| !gateway.is_empty());
                 self.settings.save(&self.options)?;
-                self.key_note = self.keys.bind(&self.settings.keys).join(" ");
+                self.wants_dashboard = true;
                 // The whole line that `jarvis pair` prints will do.
                 self.start(code.split_whitespace().last().map(str::to_owned));
+                Ok(())
             }
-            Request::SetKeys { keys } => {
-                self.key_note = self.keys.bind(&keys).join(" ");
-                if self.key_note.is_empty() {
-                    self.settings.keys = keys;
+            Request::SetKeys(keys) => {
+                let problems = self.keys.bind(&keys);
+                let text = if problems.is_empty() {
+                    self.settings.keys = keys.clone();
                     self.settings.save(&self.options)?;
-                    self.key_note = "Saved.".to_owned();
+                    "Saved.".to_owned()
                 } else {
                     self.keys.bind(&self.settings.keys);
-                    self.key_note += " Nothing was changed.";
-                }
+                    problems.join(" ") + " Nothing was changed."
+                };
+                self.key_note = KeyNote { text, tried: Some(keys) };
+                self.draw_screen()
             }
         }
-        self.draw_screen()
     }
 
     fn enter(&mut self, phase: Phase) -> Result<()> {
         (self.phase, self.bridge) = (phase, None);
+        if self.key_note.tried.take().is_some() {
+            self.key_note.text.clear();
+        }
         self.ask_for_consent(None)?;
         self.draw_screen()?;
         match &self.phase {
@@ -262,7 +265,7 @@ impl App {
     }
 
     fn draw_screen(&self) -> Result<()> {
-        self.windows.draw_screen(&screen::view(&self.phase, &self.settings, &self.key_note, &self.options))
+        self.windows.draw_screen(screen::render(&self.phase, &self.settings, &self.key_note, &self.options))
     }
 }
 

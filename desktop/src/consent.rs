@@ -34,10 +34,11 @@ fn prompt(view: &ConsentView, events: Sender<Event>) -> Dialog {
     dialog.set_position(gtk::WindowPosition::Center);
     dialog.set_keep_above(true);
 
-    let heading = text("Jarvis wants to");
+    let heading = text("");
     heading.set_markup("<big><b>Jarvis wants to</b></big>");
-    let action = text(&view.action);
-    action.style_context().add_class("monospace");
+    // A hyphen added at a line's end would read as part of the command.
+    let (action, escaped) = (text(""), glib::markup_escape_text(&view.action));
+    action.set_markup(&format!(r#"<span face="monospace" insert_hyphens="false">{escaped}</span>"#));
     // With a scroll bar that stays in view, so that nothing is hidden below the edge unnoticed.
     let scrolled = ScrolledWindow::builder()
         .hscrollbar_policy(PolicyType::Never)
@@ -87,7 +88,6 @@ fn prompt(view: &ConsentView, events: Sender<Event>) -> Dialog {
     dialog
 }
 
-/// Plain text: neither markup nor an underscore means anything in it.
 fn text(words: &str) -> Label {
     let label = Label::builder().label(words).xalign(0.).yalign(0.).max_width_chars(70);
     label.wrap(true).wrap_mode(pango::WrapMode::WordChar).build()

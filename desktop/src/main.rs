@@ -28,6 +28,7 @@ use crate::{
     app::{App, Event},
     instance::{Instance, tell_running_app},
     options::{Options, USAGE},
+    windows::{SCREEN, ScreenPage},
 };
 
 fn main() -> ExitCode {
@@ -59,8 +60,8 @@ fn run(options: Options) -> Result<()> {
         tauri::async_runtime::spawn(quit_on(kind, events.clone()));
     }
     let tauri = tauri::Builder::default()
-        .manage(events.clone())
-        .invoke_handler(tauri::generate_handler![screen::ask])
+        .manage(ScreenPage::default())
+        .register_uri_scheme_protocol(SCREEN, ScreenPage::serve)
         .setup(|tauri| {
             let app = App::new(tauri.handle(), options, events)?;
             thread::spawn(|| app.run(waiting));

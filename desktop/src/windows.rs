@@ -4,19 +4,39 @@ use std::sync::mpsc::Sender;
 
 use anyhow::Result;
 use tauri::{
-    AppHandle, Manager, Url, WebviewUrl, WebviewWindow, WebviewWindowBuilder, WindowEvent, Wry,
-    webview::NewWindowResponse,
+    AppHandle, Manager, PhysicalPosition, UriSchemeContext, Url, WebviewUrl, WebviewWindow,
+    WebviewWindowBuilder, WindowEvent, Wry, http, webview::NewWindowResponse,
 };
+use tokio::sync::watch;
 
-use crate::{app::Event, notify::notify, options::Options, panel::Panel};
+use crate::{app::Event, notify::notify, options::Options, panel::Panel, screen::Request};
 
 const DASHBOARD: &str = "dashboard";
 const COMMAND_BOX: &str = "command";
-const SCREEN: &str = "screen";
+const COMMAND_BOX_WIDTH: f64 = 640.;
+/// A window, and the scheme of its address.
+pub const SCREEN: &str = "screen";
 /// The page knows the app by the last word.
 const USER_AGENT: &str = "Mozilla/5.0 AppleWebKit/605.1.15 (KHTML, like Gecko) JarvisDesktop";
 /// The page has no IPC, so the command box asks to be hidden by going here.
 const CLOSE_PATH: &str = "/close-window";
+
+#[derive(Default)]
+pub struct ScreenPage(watch::Sender<String>);
+
+impl ScreenPage {
+    /// Every window can reach the scheme, and only one is given the page.
+    pub fn serve(context: UriSchemeContext<Wry>, _: http::Request<Vec<u8>>) -> http::Response<Vec<u8>> {
+        let page = context.app_handle().state::<Self>().0.borrow().clone();
+        let page = if context.webview_label() == SCREEN { page } else { String::new() };
+        let mut response = http::Response::new(page.into_bytes());
+        let policy = "default-src 'none'; style-src 'unsafe-inline'";
+        for (name, value) in [("content-type", "text/html"), ("content-security-policy", policy)] {
+            response.headers_mut().insert(name, http::HeaderValue::from_static(value));
+        }
+        response
+    }
+}
 
 pub struct Windows {
     pub app: AppHandle,
@@ -53,7 +73,7 @@ impl Windows {
         let window = self
             .page(COMMAND_BOX, link)
             .title("Jarvis command")
-            .inner_size(640., 88.)
+            .inner_size(COMMAND_BOX_WIDTH, 88.)
             .decorations(false)
             .always_on_top(true)
             .visible_on_all_workspaces(true)
@@ -74,7 +94,14 @@ impl Windows {
 
     pub fn show_command_box(&self, panel: &Panel) -> Result<()> {
         let window = self.load_command_box(panel)?;
-        window.center()?;
+        // `center` would need a size, which a window that was never shown lacks.
+        if let Some(monitor) = window.current_monitor()? {
+            let (corner, size) = (monitor.position(), monitor.size());
+            let left = (f64::from(size.width) - COMMAND_BOX_WIDTH * monitor.scale_factor()) / 2.;
+            let top = f64::from(size.height) / 4.;
+            window
+                .set_position(PhysicalPosition::new(f64::from(corner.x) + left, f64::from(corner.y) + top))?;
+        }
         raise(&window)
     }
 
@@ -88,14 +115,25 @@ impl Windows {
         if let Some(window) = self.app.get_webview_window(SCREEN) {
             return raise(&window);
         }
-        let window = self.window(SCREEN, WebviewUrl::default()).title("Jarvis: Core and keys");
-        window.inner_size(560., 700.).prevent_overflow().build()?;
+        let events = self.events.clone();
+        self.window(SCREEN, WebviewUrl::CustomProtocol(format!("{SCREEN}://localhost/").parse()?))
+            .title("Jarvis: Core and keys")
+            .inner_size(560., 720.)
+            .prevent_overflow()
+            .on_navigation(move |url| {
+                if let Some(request) = Request::read(url).filter(|_| url.scheme() == SCREEN) {
+                    let _ = events.send(Event::Screen(request));
+                }
+                url.scheme() == SCREEN && url.path() == "/"
+            })
+            .build()?;
         Ok(())
     }
 
-    pub fn draw_screen(&self, view: &serde_json::Value) -> Result<()> {
+    pub fn draw_screen(&self, html: String) -> Result<()> {
+        self.app.state::<ScreenPage>().0.send_replace(html);
         if let Some(window) = self.app.get_webview_window(SCREEN) {
-            window.eval(format!("window.draw?.({view})"))?;
+            window.navigate(format!("{SCREEN}://localhost/").parse()?)?;
         }
         Ok(())
     }
@@ -108,7 +146,7 @@ impl Windows {
         self.app.get_webview_window(label).is_some_and(|window| window.destroy().is_ok())
     }
 
-    /// Tauri refuses every command from the panel's origin, since no capability names it.
+    /// The app has no commands, and no capability lets a page call Tauri's own.
     fn page(&self, label: &str, link: Url) -> WebviewWindowBuilder<'_, Wry, AppHandle> {
         let (app, origin) = (self.app.clone(), link.origin());
         self.window(label, WebviewUrl::External(link))
