@@ -20,9 +20,9 @@ use crate::{
     inbox::Inbox,
     lock, reports,
     seat::{RouteNumber, Seat},
-    services::Services,
+    services::{Services, refusal},
     session::{Epoch, Sent},
-    vocabulary,
+    vocabulary, withholding,
 };
 
 /// Events that a client may leave unread. Past this it is cut off, and can resume from its cursor.
@@ -91,7 +91,8 @@ pub(crate) struct State {
     route: RouteNumber,
     /// `None` until the first `Snapshot` by this route.
     epoch: Option<Epoch>,
-    vocabulary: Option<AbortOnDropHandle<()>>,
+    /// What keeps the client told of its vocabulary and its switches.
+    informers: Option<Vec<AbortOnDropHandle<()>>>,
 }
 
 pub(crate) struct ConnectionActor;
@@ -115,7 +116,7 @@ impl Actor for ConnectionActor {
             Msg::News(News::Synced(snapshot)) if state.epoch == Some(snapshot.epoch) => true,
             Msg::News(News::Synced(snapshot)) => {
                 let has_kept_up = state.catch_up(Arc::unwrap_or_clone(snapshot)).await?;
-                state.start_vocabulary(&myself);
+                state.start_informers(&myself);
                 has_kept_up
             }
             // Whatever comes before the Snapshot is made up for after it.
@@ -150,7 +151,7 @@ impl Actor for ConnectionActor {
 
     async fn post_stop(&self, _: ActorRef<Msg>, state: &mut State) -> Result<(), ActorProcessingErr> {
         let Line { services, member, record, .. } = &*state.line;
-        let recording = record_closed(services.clone(), member.workspace, record.id);
+        let recording = record_closed(services.clone(), member.workspace, record.clone());
         // It goes on by itself if the database is away.
         let _ = tokio::time::timeout(RECORDING_ALLOWANCE, recording).await;
         Ok(())
@@ -160,32 +161,44 @@ impl Actor for ConnectionActor {
 pub(crate) fn record_closed(
     services: Arc<Services>,
     workspace: WorkspaceId,
-    id: ConnectionId,
+    record: Arc<Connection>,
 ) -> JoinHandle<()> {
-    let now = Timestamp::now();
+    let (id, now) = (record.id, Timestamp::now());
     tokio::spawn(async move {
         let recorded = services.patiently(|| services.store.connection_closed(workspace, id, now)).await;
         // What a Core leaves open as it stops is closed when it next starts.
         if let Some(error) = recorded.err().filter(|_| !services.stopped.is_cancelled()) {
             tracing::warn!("Connection {id} could not be recorded as closed: {error}");
         }
+        services.changes.connection_changed(&record);
+        // It may have been in a call, for which Notices waited.
+        services.notices_posted();
     })
 }
 
 impl State {
     fn unsynced(line: Arc<Line>) -> Self {
         lock(&line.progress).inbox.mark_unsent();
-        Self { route: line.seat.sync(line.record.id), epoch: None, vocabulary: None, line }
+        Self { route: line.seat.sync(line.record.id), epoch: None, informers: None, line }
     }
 
     /// Only after the Welcome, which must be the first event.
-    fn start_vocabulary(&mut self, myself: &ActorRef<Msg>) {
+    fn start_informers(&mut self, myself: &ActorRef<Msg>) {
         let Line { record, services, member, .. } = &*self.line;
-        if self.vocabulary.is_none() && record.capabilities.iter().any(|name| name == capability::MICROPHONE)
-        {
-            let sending = vocabulary::keep_sending(services.clone(), *member, myself.clone());
-            self.vocabulary = Some(AbortOnDropHandle::new(tokio::spawn(sending)));
-        }
+        self.informers.get_or_insert_with(|| {
+            let hears = record.capabilities.iter().any(|name| name == capability::MICROPHONE);
+            let vocabulary = hears
+                .then(|| tokio::spawn(vocabulary::keep_sending(services.clone(), *member, myself.clone())));
+            let switches = record.switchable().next().map(|_| {
+                tokio::spawn(withholding::keep_sending(
+                    services.clone(),
+                    *member,
+                    record.clone(),
+                    myself.clone(),
+                ))
+            });
+            vocabulary.into_iter().chain(switches).map(AbortOnDropHandle::new).collect()
+        });
     }
 
     /// Passes on what is new. Returns false once the client has hung up and nothing of its is held back.
@@ -310,6 +323,19 @@ pub(crate) async fn admit(
                     drop(place);
                 });
                 continue;
+            }
+            Ok(ClientEvent::InCall { in_call }) => {
+                let (services, workspace, id) =
+                    (line.services.clone(), line.member.workspace, line.record.id);
+                drop(line);
+                // Awaited, so that a call's end cannot overtake its start.
+                match services.patiently(|| services.store.set_in_call(workspace, id, in_call)).await {
+                    Ok(()) => {
+                        services.notices_posted();
+                        continue;
+                    }
+                    Err(error) => Msg::Aside(Box::new(ServerEvent::Error(refusal(error)))),
+                }
             }
             Ok(event) => {
                 lock(&line.progress).inbox.push(event, place);

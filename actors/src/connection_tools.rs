@@ -92,8 +92,10 @@ pub(crate) async fn offers(
     member: Member,
     session: SessionId,
 ) -> Result<Vec<Offer>, StoreError> {
+    let (live, withheld) = tokio::try_join!(store.connections_with_tools(member), store.withheld(member))?;
     let mut offers: Vec<Offer> = Vec::new();
-    for (connection, _) in store.connections_with_tools(member).await? {
+    for (mut connection, _) in live {
+        connection.tools.retain(|tool| !withheld.has(&connection.link_id, &tool.name));
         if offers.iter().all(|offer| offer.link_id != connection.link_id) {
             offers.push(Offer {
                 server: format!("{CONNECTION_SERVER_PREFIX}{}", connection.link_id),
@@ -119,8 +121,15 @@ pub(crate) struct Call<'a> {
 /// Reaches only the acting Member's own Connections. Dropping the future cancels the call.
 pub(crate) async fn call(services: &Services, call: Call<'_>, withdrawn: &CancellationToken) -> ToolResult {
     let Call { id, member, session, link_id, tool, arguments } = call;
-    let found = match services.patiently(|| services.store.connections_with_tools(member)).await {
-        Ok(live) => live.into_iter().find(|(connection, _)| connection.link_id == link_id),
+    let store = &services.store;
+    let read = || async { tokio::try_join!(store.connections_with_tools(member), store.withheld(member)) };
+    let found = match services.patiently(read).await {
+        Ok((_, withheld)) if withheld.has(link_id, &tool) => {
+            return ToolResult::NotSent {
+                error: format!("{tool} is switched off for {link_id}; switch it on under Tools"),
+            };
+        }
+        Ok((live, _)) => live.into_iter().find(|(connection, _)| connection.link_id == link_id),
         Err(error) => return ToolResult::NotSent { error: error.to_string() },
     };
     let has_tool =

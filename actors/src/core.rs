@@ -16,7 +16,7 @@ use jarvis_supervisor::{Address, Child, Restart, Supervisor, routine};
 use tokio::sync::{mpsc, oneshot, watch};
 
 use crate::{
-    LanguageModels, LearningParts, McpSettings, PollingParts,
+    LanguageModels, LearningParts, McpSettings, PollingParts, changes,
     cluster::{ALONE, Membership, Roster},
     connection::{self, ConnectionActor, Line, Progress, UNREAD_EVENTS},
     connection_tools::ConnectionTools,
@@ -96,13 +96,17 @@ impl Core {
             memories,
             mcp_servers,
             connection_tools: ConnectionTools::new(mcp_settings.call_deadline()),
+            logins: Default::default(),
+            changes: Default::default(),
             settings,
             scheduler: Default::default(),
             stopped: Default::default(),
         });
         let sessions = Sessions::new(services.clone(), Supervisor::start("Sessions", Vec::new()).await?);
-        let mut notices =
-            vec![routine("Scheduler", (services.clone(), sessions.clone()), scheduler::keep_delivering)];
+        let mut notices = vec![
+            routine("Scheduler", (services.clone(), sessions.clone()), scheduler::keep_delivering),
+            routine("Changes", services.clone(), changes::keep_relaying),
+        ];
         notices.extend(polling.map(|parts| polling::child(services.clone(), parts)));
         let core = Self {
             sessions,
@@ -167,7 +171,7 @@ impl Core {
         });
         if let Err(error) = store.connection_opened(member.workspace, &record).await {
             // The commit may have gone through all the same.
-            connection::record_closed(self.services.clone(), member.workspace, record.id);
+            connection::record_closed(self.services.clone(), member.workspace, record);
             return Err(refusal(error));
         }
         let (to_client, from_core) = mpsc::channel(UNREAD_EVENTS);
@@ -196,8 +200,11 @@ impl Core {
             Refusal::unavailable("the Session could not be loaded; the Core's log has the cause")
         })??;
         // Only now, since no Tool Call may come before the Welcome.
-        if let Some(line) = open_line.upgrade().filter(|line| !line.record.tools.is_empty()) {
-            self.services.connection_tools.register(line.record.id, address);
+        if let Some(line) = open_line.upgrade() {
+            if !line.record.tools.is_empty() {
+                self.services.connection_tools.register(line.record.id, address);
+            }
+            self.services.changes.connection_changed(&line.record);
         }
         Ok(Link { to_core, from_core })
     }

@@ -5,11 +5,12 @@
 //! Connections ─ Connection…
 //! McpServers ── McpServer…
 //! Memory ────── Intake, Words, Meaning, Sweeper, Herald, Learning
-//! Notices ───── Scheduler, Polling
+//! Notices ───── Scheduler, Changes, Polling
 //! Cluster ───── Link, Door, Devices, Lease, Placement
 //! ```
 
 mod agent_run;
+mod changes;
 mod cluster;
 mod connection;
 mod connection_tools;
@@ -30,9 +31,11 @@ mod seat;
 mod services;
 mod session;
 mod sessions;
+mod steward;
 mod vocabulary;
+mod withholding;
 
-pub use cluster::{LinkParts, load_authority};
+pub use cluster::{LinkParts, load_authority, new_pairing};
 pub use generating::LanguageModels;
 pub use learning::{Computer, Hindrance, LearningParts};
 pub use mcp_server::McpServers;

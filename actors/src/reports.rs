@@ -19,6 +19,7 @@ pub(crate) async fn take(
     match services.patiently(|| post(&services.store, member, device, report, run)).await {
         Ok(()) => {
             services.notices_posted();
+            services.changes.tell(&[Topic::Runs], Concern::User(member.user));
             ServerEvent::Reported { report }
         }
         Err(error) => ServerEvent::Error(refusal(error)),

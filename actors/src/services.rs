@@ -1,18 +1,18 @@
 //! What every actor of one Core shares.
 
-use std::time::Duration;
+use std::{collections::BTreeMap, time::Duration};
 
 use jarvis_memory::Memories;
-use jarvis_orchestrator::Settings;
-use jarvis_protocol::{ErrorCode, Refusal, UserId};
+use jarvis_orchestrator::{Settings, TicketServer};
+use jarvis_protocol::{ErrorCode, Policy, Refusal, UserId};
 use jarvis_store::{Store, StoreError};
 use jiff::tz::TimeZone;
 use tokio::sync::{Notify, watch};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    LanguageModels, cluster::Roster, connection_tools::ConnectionTools, embeddings::Embeddings,
-    mcp_server::McpServers,
+    LanguageModels, changes::Changes, cluster::Roster, connection_tools::ConnectionTools,
+    embeddings::Embeddings, mcp_server::McpServers, steward::Logins,
 };
 
 /// Failures of one query, with the database there, after which the fault is taken to be the query's.
@@ -32,6 +32,8 @@ pub(crate) struct Services {
     pub memories: Option<Memories>,
     pub mcp_servers: McpServers,
     pub connection_tools: ConnectionTools,
+    pub logins: Logins,
+    pub changes: Changes,
     pub settings: Settings,
     /// Has the Scheduler look again.
     pub scheduler: Notify,
@@ -46,15 +48,35 @@ impl Services {
         Ok(Settings {
             time_zone: time_zone.unwrap_or_else(|| self.settings.time_zone.clone()),
             models: self.settings.models.preferring(&preferences),
-            other_servers: self.other_servers(),
             ..self.settings.clone()
         })
     }
 
-    pub fn other_servers(&self) -> Vec<String> {
-        let mut names = self.mcp_servers.names();
-        names.retain(|name| *name != self.settings.ticket_server.name);
-        names
+    /// The same, with the policies and servers as they are now.
+    pub async fn turn_settings(&self, user: UserId) -> Result<Settings, StoreError> {
+        let (mut settings, policies) = tokio::try_join!(self.settings_for(user), self.policies())?;
+        settings.policies = policies;
+        self.choose_servers(&mut settings);
+        Ok(settings)
+    }
+
+    /// Those that admins have set come before the settings' own.
+    pub async fn policies(&self) -> Result<BTreeMap<String, Policy>, StoreError> {
+        Ok(self.settings.policies.clone().into_iter().chain(self.store.policies().await?).collect())
+    }
+
+    pub fn choose_servers(&self, settings: &mut Settings) {
+        settings.ticket_server = self.ticket_server();
+        settings.other_servers = self.mcp_servers.names();
+        let keeps_tickets = [&settings.ticket_server.name, &self.settings.ticket_server.name];
+        settings.other_servers.retain(|name| !keeps_tickets.contains(&name));
+    }
+
+    /// A Jira that is added takes over from the embedded server, as it would at the next start.
+    pub fn ticket_server(&self) -> TicketServer {
+        let chosen = &self.settings.ticket_server;
+        let jira = self.mcp_servers.is_embedded(&chosen.name).then(|| self.mcp_servers.jira()).flatten();
+        jira.map_or_else(|| chosen.clone(), |jira| TicketServer { site: jira.jira_url(), name: jira.name })
     }
 
     /// Waits out the database's absence, and asks again. The query must be safe to repeat.

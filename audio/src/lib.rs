@@ -8,7 +8,13 @@ pub use file::{AudioFile, AudioFileError, FileProblem};
 pub use hearing::*;
 pub use resample::{Resampler, UnsupportedRate};
 mod device;
-pub use device::{Block, DeviceError, DeviceInfo, DeviceKind, Playback, Recorder, Timeline, probe};
+#[cfg(target_os = "linux")]
+pub use device::MicrophoneUsers;
+pub use device::{
+    Block, DeviceError, DeviceInfo, DeviceKind, Playback, Recorder, Timeline, device_names, probe,
+};
+mod canceller;
+pub use canceller::{EchoCanceller, Reference};
 mod dialogue;
 pub use dialogue::write_dialogue;
 mod served;

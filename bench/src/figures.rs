@@ -21,6 +21,10 @@ pub fn percentile(samples: &[Duration], share: f64) -> Option<Duration> {
     sorted.get(rank.saturating_sub(1)).copied()
 }
 
+pub fn rounded(figure: f64) -> f64 {
+    (figure * 100.0).round() / 100.0
+}
+
 pub fn resident_megabytes(process: u32) -> Result<u64> {
     let listed =
         Command::new("ps").args(["-o", "rss=", "-p", &process.to_string()]).output().context("no ps")?;

@@ -1,6 +1,7 @@
 //! Benchmarks and trainers. Each prints one JSON object of figures as its last line.
 
 mod clips;
+mod dashboard;
 mod failover;
 mod figures;
 mod hearing;
@@ -8,6 +9,7 @@ mod load;
 mod memory_scale;
 mod program;
 mod recall;
+mod talk;
 mod tickets;
 mod tools;
 mod train_talk;
@@ -26,6 +28,8 @@ use crate::figures::Failed;
 #[derive(Parser)]
 #[command(name = "scripts/bench", about)]
 enum Command {
+    /// How much longer the dashboard takes to open a Session of 50,000 Messages than one of 500.
+    Dashboard(dashboard::Options),
     /// Whether a cluster under load loses or repeats anything when it fails, and how soon it recovers.
     Failover(failover::Options),
     /// Wake word recall, false wakes, word errors and speed, on real recordings.
@@ -56,6 +60,7 @@ async fn main() -> ExitCode {
         .with_writer(std::io::stderr)
         .init();
     let figures = match Command::parse() {
+        Command::Dashboard(options) => unless_stopped(dashboard::run(options)).await,
         Command::Failover(options) => unless_stopped(failover::run(options)).await,
         Command::Load(options) => unless_stopped(load::run(options)).await,
         Command::LoadNode(options) => load::node::serve(options).await,

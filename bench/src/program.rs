@@ -7,12 +7,18 @@ use std::{
 
 use anyhow::{Result, ensure};
 
-/// `jarvis memory`, run in `home`.
-pub fn memory_command(home: &Path) -> Result<Command> {
+/// `jarvis`, run in `home`.
+pub fn jarvis(home: &Path) -> Result<Command> {
     let program = std::env::current_exe()?.with_file_name("jarvis");
     ensure!(program.exists(), "there is no {}; use scripts/bench, which builds it", program.display());
     let mut command = Command::new(program);
-    command.arg("memory").current_dir(home).env("JARVIS_HOME", home).env("TZ", "UTC").stdin(Stdio::null());
+    command.current_dir(home).env("JARVIS_HOME", home).env("TZ", "UTC").stdin(Stdio::null());
+    Ok(command)
+}
+
+pub fn memory_command(home: &Path) -> Result<Command> {
+    let mut command = jarvis(home)?;
+    command.arg("memory");
     Ok(command)
 }
 

@@ -1,9 +1,17 @@
 //! What a Bridge tells the program that runs it.
 
-use std::{fmt, path::PathBuf, time::Duration};
+use std::{
+    collections::HashMap,
+    fmt,
+    path::PathBuf,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::Duration,
+};
 
 use jarvis_audio::{DeviceError, DeviceKind};
-use jarvis_protocol::{Message, MessageId, Outcome, Refusal, Session, SessionStatus};
+use jarvis_protocol::{
+    Message, MessageId, Outcome, PanelEvent, Period, Refusal, Session, SessionStatus, Timestamp,
+};
 use tokio::sync::mpsc::{self, error::TrySendError};
 
 const UNREAD_EVENTS: usize = 4096;
@@ -11,6 +19,8 @@ const UNREAD_EVENTS: usize = 4096;
 #[derive(Clone, Debug, PartialEq)]
 pub enum BridgeEvent {
     Status(Status),
+    /// For a panel to show. Only a Bridge with a `Desk` sends these.
+    Panel(PanelEvent),
     /// Every Message of the Session, the Bridge's own inputs included.
     Message(Box<Message>),
     /// The next piece of a reply, whose Message follows.
@@ -96,19 +106,31 @@ impl fmt::Display for Status {
 
 /// Never waits, so a reader that has stalled cannot stall the Bridge.
 #[derive(Clone)]
-pub(crate) struct Reporter(mpsc::Sender<BridgeEvent>);
+pub(crate) struct Reporter {
+    events: mpsc::Sender<BridgeEvent>,
+    has_panel: bool,
+    devices: Arc<Mutex<Devices>>,
+}
+
+/// What the devices' threads know, for the Bridge actor to read.
+#[derive(Default)]
+struct Devices {
+    /// The name or the fault of each that is not closed on purpose.
+    states: HashMap<DeviceKind, Result<String, DeviceError>>,
+    microphone_gaps: Vec<Period>,
+}
 
 impl Reporter {
-    pub fn new() -> (Self, mpsc::Receiver<BridgeEvent>) {
-        let (sender, receiver) = mpsc::channel(UNREAD_EVENTS);
-        (Self(sender), receiver)
+    pub fn new(has_panel: bool) -> (Self, mpsc::Receiver<BridgeEvent>) {
+        let (events, receiver) = mpsc::channel(UNREAD_EVENTS);
+        (Self { events, has_panel, devices: Arc::default() }, receiver)
     }
 
     pub fn send(&self, event: BridgeEvent) {
         if let Err(TrySendError::Full(last @ (BridgeEvent::Finished | BridgeEvent::Failed(_)))) =
-            self.0.try_send(event)
+            self.events.try_send(event)
         {
-            let sender = self.0.clone();
+            let sender = self.events.clone();
             tokio::spawn(async move { sender.send(last).await });
         }
     }
@@ -116,31 +138,72 @@ impl Reporter {
     pub fn status(&self, status: Status) {
         self.send(BridgeEvent::Status(status));
     }
+
+    pub fn panel(&self, event: PanelEvent) {
+        if self.has_panel {
+            self.send(BridgeEvent::Panel(event));
+        }
+    }
+
+    pub fn alert(&self, title: impl Into<String>, text: impl Into<String>) {
+        self.panel(PanelEvent::Alert { title: title.into(), text: text.into() });
+    }
+
+    /// For a gap that has just ended.
+    pub fn gap(&self, kind: DeviceKind, length: Duration) {
+        if kind == DeviceKind::Microphone {
+            let until = Timestamp::now();
+            let since = until.saturating_sub(length).unwrap_or(until);
+            self.devices().microphone_gaps.push(Period { since, until });
+        }
+        self.status(Status::Gap { kind, length });
+    }
+
+    pub fn take_gaps(&self) -> Vec<Period> {
+        std::mem::take(&mut self.devices().microphone_gaps)
+    }
+
+    pub fn device(&self, kind: DeviceKind) -> Option<Result<String, DeviceError>> {
+        self.devices().states.get(&kind).cloned()
+    }
+
+    fn devices(&self) -> MutexGuard<'_, Devices> {
+        self.devices.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
 /// Reports a device's state once for each change, however often it is tried.
 pub(crate) struct DeviceStatus {
+    kind: DeviceKind,
     reporter: Reporter,
     working: Option<bool>,
 }
 
 impl DeviceStatus {
-    pub fn new(reporter: Reporter) -> Self {
-        Self { reporter, working: None }
+    pub fn new(kind: DeviceKind, reporter: Reporter) -> Self {
+        Self { kind, reporter, working: None }
     }
 
-    pub fn ready(&mut self, kind: DeviceKind, name: &str) {
+    pub fn ready(&mut self, name: &str) {
+        self.reporter.devices().states.insert(self.kind, Ok(name.to_owned()));
         if self.working.replace(true) != Some(true) {
-            self.reporter.status(Status::DeviceReady { kind, name: name.to_owned() });
+            self.reporter.status(Status::DeviceReady { kind: self.kind, name: name.to_owned() });
         }
     }
 
     pub fn failed(&mut self, error: DeviceError) {
+        self.reporter.devices().states.insert(self.kind, Err(error.clone()));
         match self.working.replace(false) {
             None => self.reporter.status(Status::DeviceMissing(error)),
             Some(true) => self.reporter.status(Status::DeviceLost(error)),
             Some(false) => {}
         }
+    }
+
+    /// On purpose.
+    pub fn closed(&mut self) {
+        self.reporter.devices().states.remove(&self.kind);
+        self.working = None;
     }
 
     pub fn is_working(&self) -> bool {

@@ -12,6 +12,8 @@ use jarvis_local_tools::Toolbox;
 use jarvis_protocol::{Join, Track};
 use ort::environment::Environment;
 
+use crate::BridgeSettings;
+
 pub struct BridgeParts {
     pub dialer: Dialer,
     /// With `Latest(Background)`, the Bridge moves on to each new day's Session.
@@ -24,6 +26,17 @@ pub struct BridgeParts {
     /// With none, the Bridge neither hears nor speaks.
     pub audio: Option<Audio>,
     pub tools: Option<Tools>,
+    /// With none, it stores no switch, notices no meeting and sends no `Panel` event.
+    pub desk: Option<Desk>,
+}
+
+/// For the Bridge that stays on all day.
+pub struct Desk {
+    pub settings: BridgeSettings,
+    /// Where the switches and the day are kept.
+    pub state_file: PathBuf,
+    /// Of the desktop whose window titles may show a call.
+    pub environment: jarvis_local_tools::Environment,
 }
 
 pub struct Tools {
@@ -41,7 +54,7 @@ pub struct Audio {
 
 #[derive(Clone, Debug)]
 pub enum Input {
-    /// The default microphone, and system loopback if the settings ask for it.
+    /// The microphone, and system loopback in a meeting or if the settings ask for it.
     Devices,
     /// In place of the microphone, one after another, as fast as they can be heard.
     Files(Vec<PathBuf>),

@@ -1,4 +1,4 @@
-//! Whether this Bridge is paused, which does not wait for the Core.
+//! When this Bridge was paused, or off the record. Neither waits for the Core.
 
 use std::{
     collections::VecDeque,
@@ -48,11 +48,17 @@ impl Pause {
 
     /// The end of a Session does not end a pause.
     pub fn follow(&self, status: SessionStatus) {
+        if status != SessionStatus::Ended {
+            self.set(status == SessionStatus::Paused);
+        }
+    }
+
+    pub fn set(&self, on: bool) {
         let mut times = self.times();
         let now = Moment { time: Timestamp::now(), place: self.timeline.now() };
-        match (status, times.since) {
-            (SessionStatus::Paused, None) => times.since = Some(now),
-            (SessionStatus::Active, Some(since)) => {
+        match (on, times.since) {
+            (true, None) => times.since = Some(now),
+            (false, Some(since)) => {
                 times.since = None;
                 times.past.push_back(since..now);
                 // The two oldest become one, so that what was said in either stays covered.

@@ -4,15 +4,18 @@ use std::{collections::VecDeque, time::Duration};
 
 use jarvis_audio::{Attention, AttentionState, HearingSettings, Timeline, Transcript, Utterance, WakeScore};
 use jarvis_protocol::{Capture, Input, Level, LinkType, MessageId, Timestamp, Track};
-use jarvis_supervisor::Address;
 
 use crate::{
-    Calendar, OwnVoice, ears,
+    Calendar, OwnVoice,
+    ears::EarsControl,
+    far_side::FarSide,
     transcriber::{Heard, Unread},
 };
 
-/// An instruction waits this long, at most, for a loopback track that has stopped answering.
-const FLUSH_PATIENCE: Duration = Duration::from_secs(60);
+/// Nothing tells the voices of a call apart, so none is given a name. The microphone's lines are the User's.
+const FAR_SIDE: &str = "Others";
+/// Speech that began this shortly before push-to-talk belongs to it.
+const EARLY_START: Duration = Duration::from_millis(500);
 /// The least by which one line of a file follows another.
 const MOMENT: Duration = Duration::from_millis(1);
 
@@ -26,14 +29,15 @@ pub(crate) struct Tracks {
     can_hear: bool,
     microphone: TrackState,
     loopback: TrackState,
-    loopback_ears: Option<Address<ears::Msg>>,
+    microphone_ears: Option<EarsControl>,
+    loopback_ears: Option<EarsControl>,
+    far_side: FarSide,
     pub own_voice: OwnVoice,
     is_call: bool,
     /// When the replies now being spoken began.
     replying_since: Option<Duration>,
     /// A file's transcripts wait here while the Core is busy with an instruction.
     unread: Unread,
-    flushing_since: Option<Duration>,
     /// For files: no line is dated before this.
     earliest: Timestamp,
     files_ended: bool,
@@ -43,6 +47,7 @@ struct TrackState {
     attention: Attention,
     settled: Duration,
     deaf: bool,
+    preview: String,
     ready: VecDeque<Utterance>,
 }
 
@@ -58,12 +63,14 @@ impl Tracks {
         device: String,
         live: Option<Timeline>,
         unread: Unread,
-        loopback_ears: Option<Address<ears::Msg>>,
+        microphone_ears: Option<EarsControl>,
+        loopback_ears: Option<EarsControl>,
     ) -> Self {
         let state = |track| TrackState {
             attention: Attention::new(track, settings),
             settled: Duration::ZERO,
             deaf: true,
+            preview: String::new(),
             ready: VecDeque::new(),
         };
         Self {
@@ -74,12 +81,13 @@ impl Tracks {
             can_hear: true,
             microphone: state(Track::Microphone),
             loopback: state(Track::Loopback),
+            microphone_ears,
             loopback_ears,
+            far_side: FarSide::default(),
             own_voice: OwnVoice::default(),
             is_call: false,
             replying_since: None,
             unread,
-            flushing_since: None,
             earliest: Timestamp::now(),
             files_ended: false,
         }
@@ -90,7 +98,7 @@ impl Tracks {
         let nothing = std::sync::mpsc::channel().1;
         Self {
             can_hear: false,
-            ..Self::new(&HearingSettings::default(), String::new(), Some(timeline), nothing, None)
+            ..Self::new(&HearingSettings::default(), String::new(), Some(timeline), nothing, None, None)
         }
     }
 
@@ -136,45 +144,79 @@ impl Tracks {
         self.replying_since.is_some()
     }
 
+    /// What came before the press, and what follows the release, are other utterances.
+    pub fn push_to_talk(&mut self, held: bool) {
+        let now = self.now();
+        self.microphone.attention.push_to_talk(held, now);
+        let cut = if held { now.saturating_sub(EARLY_START) } else { now };
+        self.microphone_ears.iter().for_each(|ears| ears.flush(cut));
+    }
+
+    /// The words of a track that are not yet an input.
+    pub fn partial(&self, track: Track) -> String {
+        let state = if track == Track::Microphone { &self.microphone } else { &self.loopback };
+        let words = state.attention.held_text().chain([state.preview.as_str()]);
+        words.filter(|words| !words.is_empty()).collect::<Vec<_>>().join(" ")
+    }
+
     pub fn next_step(&mut self) -> Option<Step> {
         loop {
-            if let Some(utterance) = self.loopback.ready.pop_front().or_else(|| self.next_from_microphone()) {
+            if let Some(utterance) =
+                self.loopback.ready.pop_front().or_else(|| self.microphone.ready.pop_front())
+            {
                 return Some(Step::Send(self.input(utterance)));
             }
-            let (track, heard) = self.unread.try_recv().ok()?;
-            if self.read(track, heard) {
+            let settled = (!self.loopback.deaf).then_some(self.loopback.settled);
+            let interrupts = match self.far_side.release(settled, self.now()) {
+                Some(heard) => self.read(Track::Microphone, heard),
+                None => match self.unread.try_recv().ok()? {
+                    (Track::Loopback, heard) => self.read(Track::Loopback, heard),
+                    (Track::Microphone, heard) => {
+                        self.hold_for_loopback(heard);
+                        false
+                    }
+                },
+            };
+            if interrupts {
                 return Some(Step::Interrupt);
             }
         }
     }
 
-    /// "Did you get that?" must not overtake the words that it refers to.
-    fn next_from_microphone(&mut self) -> Option<Utterance> {
-        let (next, now) = (self.microphone.ready.front()?, self.now());
-        if let Some(ears) = &self.loopback_ears
-            && next.level != Level::Background
+    /// Overheard words wait for the far side to pause. Words for Jarvis cut it short.
+    fn hold_for_loopback(&mut self, heard: Heard) {
+        if let (Heard::Words { transcript, .. }, Some(ears)) = (&heard, &self.loopback_ears)
             && !self.loopback.deaf
-            && self.loopback.settled < next.end
+            && !transcript.text.is_empty()
+            && (self.far_side.is_urgent
+                || self.is_listening()
+                || self.is_replying()
+                || self.claims_attention(transcript.clone()))
         {
-            let since = self.flushing_since.get_or_insert_with(|| {
-                ears.send(ears::Msg::Flush(next.end));
-                now
-            });
-            if now < *since + FLUSH_PATIENCE {
-                return None;
-            }
+            ears.flush(transcript.end);
+            self.far_side.is_urgent = true;
         }
-        self.flushing_since = None;
-        self.microphone.ready.pop_front()
+        self.far_side.hold(heard, self.now());
     }
 
     /// Returns whether it interrupts a reply.
     fn read(&mut self, track: Track, heard: Heard) -> bool {
+        let is_replying = self.is_replying();
         let state = self.state(track);
+        if !matches!(heard, Heard::Settled(_)) {
+            state.preview.clear();
+        }
         match heard {
+            // It would be Jarvis's own voice.
+            Heard::Preview(_) if is_replying => {}
+            Heard::Preview(text) => state.preview = text,
             Heard::Words { transcript, place: _place } => {
                 state.settled = transcript.end;
                 return self.read_words(track, transcript);
+            }
+            Heard::Voice(time) => {
+                state.settled = time.end;
+                self.far_side.sounded(time);
             }
             Heard::Settled(until) | Heard::Deaf(until) => {
                 (state.settled, state.deaf) = (until, matches!(heard, Heard::Deaf(_)));
@@ -188,7 +230,19 @@ impl Tracks {
         false
     }
 
-    fn read_words(&mut self, track: Track, heard: Transcript) -> bool {
+    fn read_words(&mut self, track: Track, mut heard: Transcript) -> bool {
+        if track == Track::Loopback {
+            self.far_side.said(&heard);
+        } else if !heard.text.is_empty() {
+            // The key vouches for the user, and during a reply the voice on loopback is Jarvis's own.
+            let is_trusted =
+                self.microphone.attention.is_pushed(heard.start..heard.end) || self.is_replying();
+            if !is_trusted && self.far_side.may_be_echo(heard.start..heard.end) {
+                return false;
+            }
+            let Some(own) = self.far_side.remove_from(heard) else { return false };
+            heard = own;
+        }
         let mut transcript = heard.clone();
         let (mut claims_reply, mut interrupts) = (false, false);
         if self.is_live() {
@@ -249,7 +303,7 @@ impl Tracks {
             text,
             level,
             link_type: LinkType::Voice,
-            speaker: None,
+            speaker: (track == Track::Loopback).then(|| FAR_SIDE.to_owned()),
             capture: Some(capture),
         }
     }

@@ -3,24 +3,29 @@
 use std::{
     collections::VecDeque,
     io,
+    ops::Range,
     panic::{AssertUnwindSafe, catch_unwind},
     sync::mpsc::{self, Receiver, Sender},
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use anyhow::anyhow;
 use jarvis_audio::{Segment, SpeechToText, Transcript};
-use jarvis_protocol::Track;
+use jarvis_protocol::{Refusal, Track};
 use jarvis_supervisor::Address;
 use tokio::sync::OwnedSemaphorePermit;
 use tokio_util::sync::CancellationToken;
 
-use crate::{BridgeEvent, Status, bridge, events::Reporter, pause::Pause, threads::Threads};
+use crate::{BridgeEvent, Status, audience::Preview, bridge, events::Reporter, threads::Threads};
 
 /// What a track tells the Bridge, in the order of its audio.
 pub(crate) enum Heard {
     /// The Ears may run only so far ahead. Dropping `place` lets them go on.
     Words { transcript: Transcript, place: OwnedSemaphorePermit },
+    /// Someone spoke on a track that is not to be transcribed.
+    Voice(Range<Duration>),
+    /// A guess at the speech in progress. Empty if that speech will have no `Words`.
+    Preview(String),
     /// All speech that began before this time has been told.
     Settled(Duration),
     /// As `Settled`, from a track that has no device just now.
@@ -31,6 +36,7 @@ pub(crate) enum Heard {
 
 pub(crate) enum Job {
     Transcribe { segment: Segment, device: String, place: OwnedSemaphorePermit },
+    Preview(Preview),
     Pass(Heard),
 }
 
@@ -42,7 +48,7 @@ pub(crate) type Unread = Receiver<(Track, Heard)>;
 /// The thread ends when every `Queue` has been dropped.
 pub(crate) fn start(
     mut speech_to_text: Box<dyn SpeechToText>,
-    is_withheld: impl Fn(&Segment) -> bool + Send + 'static,
+    withhold: impl Fn(&Segment) -> Option<Refusal> + Send + 'static,
     bridge: &Address<bridge::Msg>,
     reporter: &Reporter,
     threads: &Threads,
@@ -52,22 +58,37 @@ pub(crate) fn start(
     let (queue, jobs) = mpsc::channel();
     let (bridge, reporter, stopped) = (bridge.clone(), reporter.clone(), stopped.clone());
     threads.spawn("whisper", None, move || {
-        let mut waiting = VecDeque::new();
+        let (mut waiting, mut rest_until) = (VecDeque::new(), Instant::now());
         while let Some((track, job)) = next(&jobs, &mut waiting).filter(|_| !stopped.is_cancelled()) {
             let heard = match job {
                 Job::Pass(heard) => heard,
-                Job::Transcribe { segment, .. } if is_withheld(&segment) => {
-                    reporter.send(BridgeEvent::Error(Pause::refusal()));
-                    continue;
+                Job::Preview(preview) => {
+                    let has_work = waiting.iter().any(|(_, job)| matches!(job, Job::Transcribe { .. }));
+                    let started = Instant::now();
+                    if has_work || started < rest_until || !preview.is_fresh() {
+                        continue;
+                    }
+                    let guess = || speech_to_text.preview(&preview.samples, &preview.unwanted);
+                    let text = catch_unwind(AssertUnwindSafe(guess)).ok().flatten();
+                    // Previews get half of the thread's time at most.
+                    rest_until = Instant::now() + started.elapsed();
+                    let Some(text) = text else { continue };
+                    Heard::Preview(text)
                 }
                 Job::Transcribe { segment, device, place } => {
-                    match transcribe(&segment, speech_to_text.as_mut()) {
-                        Ok(transcript) => Heard::Words { transcript, place },
-                        Err(_) if stopped.is_cancelled() => return,
-                        Err(error) => {
+                    match withhold(&segment)
+                        .map_or_else(|| Ok(transcribe(&segment, speech_to_text.as_mut())), Err)
+                    {
+                        Ok(Ok(transcript)) => Heard::Words { transcript, place },
+                        Ok(Err(_)) if stopped.is_cancelled() => return,
+                        Ok(Err(error)) => {
                             reporter.status(Status::Trouble(format!(
                                 "some speech from {device} was not transcribed: {error:#}; say it again"
                             )));
+                            Heard::Preview(String::new())
+                        }
+                        Err(refusal) => {
+                            reporter.send(BridgeEvent::Error(refusal));
                             continue;
                         }
                     }

@@ -15,6 +15,7 @@ use jarvis_audio::{
 };
 use jarvis_supervisor::Address;
 use ractor::{Actor, ActorProcessingErr, ActorRef};
+use tokio::sync::watch;
 
 use crate::{
     Status, bridge,
@@ -49,7 +50,8 @@ type State = Sender<Clause>;
 
 #[derive(Clone)]
 pub(crate) enum Outlet {
-    Speaker(Timeline),
+    /// With the name that the settings give it.
+    Speaker(Timeline, watch::Receiver<Option<String>>),
     Wav(Arc<Mutex<WavFile>>),
 }
 
@@ -74,7 +76,9 @@ impl Actor for Voice {
             synthesise(&for_synthesis, clauses, ready)
         })?;
         threads.spawn("playback", Some(myself.get_cell()), move || match &arguments.outlet {
-            Outlet::Speaker(timeline) => Speaker::new(&arguments, *timeline).run(synthesised),
+            Outlet::Speaker(timeline, name) => {
+                Speaker::new(&arguments, *timeline, name.clone()).run(synthesised)
+            }
             Outlet::Wav(file) => write(file, synthesised, &arguments.reporter),
         })?;
         Ok(sender)
@@ -117,13 +121,15 @@ fn give_up(clause: &Clause, error: &anyhow::Error, reporter: &Reporter) {
 struct Speaker<'a> {
     arguments: &'a Arguments,
     timeline: Timeline,
+    name: watch::Receiver<Option<String>>,
     playback: Option<Playback>,
     status: DeviceStatus,
 }
 
 impl<'a> Speaker<'a> {
-    fn new(arguments: &'a Arguments, timeline: Timeline) -> Self {
-        Self { arguments, timeline, playback: None, status: DeviceStatus::new(arguments.reporter.clone()) }
+    fn new(arguments: &'a Arguments, timeline: Timeline, name: watch::Receiver<Option<String>>) -> Self {
+        let status = DeviceStatus::new(DeviceKind::Speaker, arguments.reporter.clone());
+        Self { arguments, timeline, name, playback: None, status }
     }
 
     fn run(mut self, synthesised: Receiver<Synthesised>) {
@@ -131,17 +137,24 @@ impl<'a> Speaker<'a> {
         loop {
             match synthesised.recv_timeout(CLOSE_AFTER) {
                 Ok((clause, samples)) => self.say(&clause, &samples),
-                Err(RecvTimeoutError::Timeout) if self.status.is_working() => self.playback = None,
+                Err(RecvTimeoutError::Timeout) if self.status.is_working() && !self.is_renamed() => {
+                    self.playback = None
+                }
                 Err(RecvTimeoutError::Timeout) => self.open(),
                 Err(RecvTimeoutError::Disconnected) => return self.playback.iter().for_each(Playback::drain),
             }
         }
     }
 
+    fn is_renamed(&self) -> bool {
+        self.name.has_changed().unwrap_or(false)
+    }
+
     fn open(&mut self) {
-        self.playback = Playback::open().map_err(|error| self.status.failed(error)).ok();
+        let name = self.name.borrow_and_update().clone();
+        self.playback = Playback::open_named(name.as_deref()).map_err(|error| self.status.failed(error)).ok();
         if let Some(playback) = &self.playback {
-            self.status.ready(DeviceKind::Speaker, &playback.info().name);
+            self.status.ready(&playback.info().name);
         }
     }
 
@@ -150,7 +163,7 @@ impl<'a> Speaker<'a> {
         let patience = if self.status.is_working() { SPEAKER_PATIENCE } else { Duration::ZERO };
         let mut failing_since = None;
         while !samples.is_empty() && !clause.is_hushed() {
-            if self.playback.is_none() {
+            if self.playback.is_none() || self.is_renamed() {
                 self.open();
             }
             if let Some(mut playback) = self.playback.take() {

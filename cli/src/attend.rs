@@ -1,170 +1,122 @@
-//! The terminal of `up` and `bridge`: it shows the day's Session, takes typed lines, and asks for consent.
-//!
-//! Typed lines go through the Bridge, so they share its Session, and outlast a lost link as it does.
+//! Running the Bridge of `up` and `bridge`, for the terminal and the panel.
 
-use std::io::{IsTerminal, stderr, stdin};
-
-use anyhow::{Result, bail};
-use jarvis_audio::DeviceKind;
-use jarvis_bridge::{Audio, Bridge, BridgeEvent, Status, Tools};
+use anyhow::Result;
+use jarvis_bridge::{Audio, Bridge, Desk, Input, Output, Tools};
 use jarvis_coding::Workshop;
-use jarvis_local_tools::{ConsentQuestion, Environment, Toolbox};
-use jarvis_protocol::{ClientEvent, ErrorCode, Join, MessageId, SessionStatus, SessionType};
+use jarvis_local_tools::{Environment, Toolbox};
+use jarvis_protocol::{Join, SessionType};
 use tokio::sync::mpsc;
 
 use crate::{
+    console::{Console, Sources},
     context::Context,
     device::Device,
-    printer::{Printer, Style, printable},
+    panel::HomePanel,
+    printer::{Printer, Style},
     settings::Settings,
-    terminal::{Keyboard, Settled, Signals, event_of_line},
+    terminal::{Keyboard, Signals},
 };
 
-/// Runs a Bridge until a signal, `/quit`, or a refusal that dialling again would not mend.
+pub enum Hearing {
+    Loaded(Box<Audio>),
+    /// The Bridge runs without, and starts again with it if a retry from the dashboard works.
+    Failed(Input, Output),
+    Unwanted,
+}
+
+impl Hearing {
+    /// With `is_needed`, a failure that nobody could retry is an error.
+    pub async fn load(
+        panel: &HomePanel,
+        settings: &Settings,
+        input: Input,
+        output: Output,
+        is_needed: bool,
+    ) -> Result<Self> {
+        if panel.flags.no_audio {
+            return Ok(Self::Unwanted);
+        }
+        match panel.load_audio(settings, input.clone(), output.clone()).await {
+            Ok(audio) => Ok(Self::Loaded(Box::new(audio))),
+            Err(error) if is_needed && !panel.is_attended() => {
+                Err(error.context("Jarvis cannot hear or speak (with --no-audio it need not)"))
+            }
+            Err(error) => {
+                eprintln!("Jarvis cannot hear or speak: {error:#}. Typed chat still works.");
+                Ok(Self::Failed(input, output))
+            }
+        }
+    }
+}
+
 pub async fn attend(
     device: Device,
-    audio: Option<Audio>,
+    mut hearing: Hearing,
+    panel: &HomePanel,
     context: &Context,
     settings: &Settings,
 ) -> Result<()> {
-    let printer = Printer::new(Style::Transcript(settings.time_zone()?).unless_json(context.json));
-    let (asker, questions) = mpsc::channel(1);
-    // A pipe is not a person, and nobody reads a question that goes to a file.
-    let asker = (stdin().is_terminal() && stderr().is_terminal()).then_some(asker);
-    let desktop =
-        Toolbox::open(&context.home, &settings.desktop, Environment::of_this_process(), asker).await?;
+    let (style, mut keyboard) = match panel.flags.child {
+        true => (Style::Nothing, Keyboard::none()),
+        false => (Style::Transcript(settings.time_zone()?).unless_json(context.json), Keyboard::open()),
+    };
+    let (mut printer, mut signals) = (Printer::new(style), Signals::catch()?);
+    loop {
+        let (audio, lacking) = match hearing {
+            Hearing::Loaded(audio) => (Some(*audio), None),
+            Hearing::Failed(input, output) => (None, Some((input, output))),
+            Hearing::Unwanted => (None, None),
+        };
+        let (bridge, sources) = start(device.clone(), audio, panel, context, &panel.latest(settings)).await?;
+        let console = Console::new(&bridge, &panel.computer.board, &mut printer);
+        let mended = tokio::select! {
+            ended = console.run(sources, &mut keyboard, &mut signals) => ended.map(|()| None),
+            Some(audio) = load_after_retry(panel, settings, lacking) => Ok(Some(audio)),
+        };
+        bridge.stop().await;
+        let Some(audio) = mended? else { return Ok(()) };
+        hearing = Hearing::Loaded(Box::new(audio));
+    }
+}
+
+async fn start(
+    device: Device,
+    audio: Option<Audio>,
+    panel: &HomePanel,
+    context: &Context,
+    settings: &Settings,
+) -> Result<(Bridge, Sources)> {
+    let (environment, (asker, questions)) = (Environment::of_this_process(), mpsc::channel(1));
+    let desktop = Toolbox::open(&context.home, &settings.desktop, environment.clone(), Some(asker)).await?;
     let names: Vec<_> = desktop.schemas().into_iter().map(|tool| tool.name).collect();
     eprintln!("Local tools on {}: {}.", device.name, names.join(", "));
-    let workshop =
-        Workshop::new(&context.home, &settings.code, &settings.desktop, Environment::of_this_process());
+    let exclusions = desktop.exclusions();
+    let workshop = Workshop::new(&context.home, &settings.code, &settings.desktop, environment.clone());
     let tools = Tools { desktop, code: workshop.find_git().is_ok().then_some(workshop) };
+    let desk = Desk {
+        settings: settings.bridge.clone(),
+        state_file: context.home.join("bridge-state.json"),
+        environment,
+    };
     let ways = if audio.is_some() { "Say \"Jarvis\" with a request, or type one" } else { "Type a request" };
-
-    let signals = Signals::catch()?;
-    let (bridge, events) =
-        device.start_bridge(Join::Latest(SessionType::Background), audio, Some(tools)).await?;
+    let join = Join::Latest(if panel.flags.copilot { SessionType::Copilot } else { SessionType::Background });
+    let (bridge, events) = device.start_bridge(join, audio, Some(tools), Some(desk)).await?;
+    let replies = panel.computer.bridge_runs(bridge.handle(), exclusions);
     eprintln!("Jarvis is up. {ways}. /pause and /resume stop and start recording; Ctrl-C quits.");
-    let console = Console { bridge: &bridge, printer, typed: Vec::new(), question: None };
-    let ended = console.run(events, questions, signals).await;
-    bridge.stop().await;
-    ended
+    Ok((bridge, Sources { events, questions, replies }))
 }
 
-struct Console<'a> {
-    bridge: &'a Bridge,
-    printer: Printer,
-    /// Typed here, and not yet handled.
-    typed: Vec<MessageId>,
-    /// While one is open, the next line that is not a command answers it.
-    question: Option<ConsentQuestion>,
-}
-
-impl Console<'_> {
-    async fn run(
-        mut self,
-        mut events: mpsc::Receiver<BridgeEvent>,
-        mut questions: mpsc::Receiver<ConsentQuestion>,
-        mut signals: Signals,
-    ) -> Result<()> {
-        let (mut keyboard, mut has_input) = (Keyboard::open(), true);
-        loop {
-            // A piped line waits its turn, since it may answer a question that has not been asked yet.
-            let may_read = has_input && (keyboard.is_person || self.typed.is_empty());
-            tokio::select! {
-                line = keyboard.line(), if may_read => match line {
-                    Some(line) => self.read(&line),
-                    None if keyboard.is_person => return Ok(()),
-                    // Run as a service, there is no input and no reason to stop.
-                    None => has_input = false,
-                },
-                Some(event) = events.recv() => self.show(event)?,
-                Some(question) = questions.recv(), if self.question.is_none() => {
-                    self.printer.end_stream()?;
-                    eprintln!("\n{question}");
-                    self.question = Some(question);
-                }
-                Some(()) = withdrawal(&mut self.question) => {
-                    self.question = None;
-                    eprintln!("(That request was cancelled or has expired, and needs no answer.)");
-                }
-                () = signals.next() => return Ok(()),
-            }
+async fn load_after_retry(
+    panel: &HomePanel,
+    settings: &Settings,
+    lacking: Option<(Input, Output)>,
+) -> Option<Audio> {
+    let (input, output) = lacking?;
+    loop {
+        let settings = panel.retry(settings.clone()).await;
+        match panel.load_audio(&settings, input.clone(), output.clone()).await {
+            Ok(audio) => return Some(audio),
+            Err(error) => eprintln!("Jarvis still cannot hear or speak: {error:#}"),
         }
     }
-
-    fn read(&mut self, line: &str) {
-        let event = event_of_line(line);
-        if let Some(ClientEvent::SetStatus { status }) = event {
-            self.bridge.send(ClientEvent::SetStatus { status });
-            if status == SessionStatus::Paused {
-                eprintln!("(Nothing that is heard here is kept until /resume.)");
-            }
-            return;
-        }
-        if let Some(question) = self.question.take() {
-            return match question.answer(line) {
-                Ok(decision) => eprintln!("(It is {decision}.)"),
-                Err(question) => {
-                    eprintln!("Add the number that the question gives, or press Enter to refuse.");
-                    self.question = Some(question);
-                }
-            };
-        }
-        let Some(event) = event else { return };
-        if let Err(refusal) = event.validate() {
-            return note(Settled::Refused(refusal));
-        }
-        if let ClientEvent::Input(input) = &event {
-            self.typed.push(input.id);
-        }
-        self.bridge.send(event);
-    }
-
-    fn show(&mut self, event: BridgeEvent) -> Result<()> {
-        match event {
-            BridgeEvent::Token { reply, text } => self.printer.token(reply, &text)?,
-            BridgeEvent::Message(message) => {
-                self.printer.message(&message, self.typed.contains(&message.id))?
-            }
-            BridgeEvent::Handled { input, outcome } => {
-                self.printer.end_stream()?;
-                if self.settle(Some(input)) {
-                    note(Settled::Handled(outcome));
-                }
-            }
-            // A paused Session refuses every line that is overheard, which is no news.
-            BridgeEvent::Error(refusal) => {
-                if self.settle(refusal.input) || refusal.code != ErrorCode::SessionPaused {
-                    note(Settled::Refused(refusal));
-                }
-            }
-            BridgeEvent::StatusChanged(status) => note(Settled::Status(status)),
-            BridgeEvent::Status(Status::Joined(session)) if session.status == SessionStatus::Paused => {
-                eprintln!("The Session is paused, so nothing is recorded. Type /resume.");
-            }
-            BridgeEvent::Status(Status::DeviceMissing(error)) if error.kind == DeviceKind::Microphone => {
-                eprintln!("{error}. Typed chat works meanwhile.");
-            }
-            BridgeEvent::Status(status) => eprintln!("[{}]", printable(&status.to_string())),
-            BridgeEvent::Question(question) => eprintln!("Still open: {}", printable(&question.text)),
-            BridgeEvent::FileFailed { error, .. } => eprintln!("{}", printable(&error)),
-            BridgeEvent::Finished => eprintln!("[every file has been heard]"),
-            BridgeEvent::Failed(refusal) => bail!(printable(&refusal.message)),
-        }
-        Ok(())
-    }
-
-    /// Returns whether the input was typed here.
-    fn settle(&mut self, input: Option<MessageId>) -> bool {
-        self.typed.extract_if(.., |typed| Some(*typed) == input).count() > 0
-    }
-}
-
-async fn withdrawal(question: &mut Option<ConsentQuestion>) -> Option<()> {
-    question.as_mut()?.withdrawn().await;
-    Some(())
-}
-
-fn note(settled: Settled) {
-    settled.note().into_iter().for_each(|note| eprintln!("{}", printable(&note)));
 }

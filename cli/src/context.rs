@@ -44,7 +44,11 @@ impl Context {
     }
 
     pub fn settings(&self) -> Result<Settings> {
-        Settings::load(&self.home.join("jarvis.toml"))
+        Settings::load(&self.settings_file())
+    }
+
+    pub fn settings_file(&self) -> PathBuf {
+        self.home.join("jarvis.toml")
     }
 
     pub async fn open_store(&self, settings: &Settings) -> Result<Store> {

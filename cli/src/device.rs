@@ -3,13 +3,14 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use jarvis_bridge::{Audio, Bridge, BridgeEvent, BridgeParts, Tools};
+use jarvis_bridge::{Audio, Bridge, BridgeEvent, BridgeParts, Desk, Tools};
 use jarvis_client::Dialer;
 use jarvis_protocol::Join;
 use tokio::sync::mpsc;
 
 use crate::{context::Context, host::Host};
 
+#[derive(Clone)]
 pub struct Device {
     pub name: String,
     pub dialer: Dialer,
@@ -28,9 +29,10 @@ impl Device {
         join: Join,
         audio: Option<Audio>,
         tools: Option<Tools>,
+        desk: Option<Desk>,
     ) -> Result<(Bridge, mpsc::Receiver<BridgeEvent>)> {
         let Self { name, dialer, outbox } = self;
-        Bridge::start(BridgeParts { dialer, join, device: name, outbox, audio, tools }).await
+        Bridge::start(BridgeParts { dialer, join, device: name, outbox, audio, tools, desk }).await
     }
 }
 

@@ -11,8 +11,8 @@ use anyhow::{Context as _, Result, bail};
 use futures::FutureExt;
 use jarvis_actors::Core;
 use jarvis_client::{Dialer, RestClient};
-use jarvis_gateway::{local_client, local_dialer};
-use jarvis_protocol::{ErrorCode, Member, Refusal, User};
+use jarvis_gateway::{local_client, local_dialer, local_login};
+use jarvis_protocol::{ErrorCode, Member, Refusal, Tokens, User};
 use jarvis_store::{CoreLock, NodeRecord, Store, StoreError};
 use tokio::{net::TcpStream, sync::Mutex, time::timeout};
 
@@ -70,14 +70,22 @@ impl Host {
         Ok(host)
     }
 
-    /// Runs a Core. One with no cluster fails if this home has one already.
-    pub async fn serve(context: &Context, settings: &Settings, plan: Plan) -> Result<(Self, Serving)> {
+    /// The lock for `serve`. With no cluster, it fails if this home has a Core already.
+    pub fn claim(context: &Context, plan: &Plan) -> Result<Option<CoreLock>> {
         if plan.node.is_none() && context.cluster.is_some() {
             bail!(
                 "this runs a Core of its own; leave out --cluster, or pair with the cluster and run `jarvis bridge`"
             );
         }
-        let lock = plan.node.is_none().then(|| CoreLock::acquire(&context.home)).transpose()?;
+        Ok(plan.node.is_none().then(|| CoreLock::acquire(&context.home)).transpose()?)
+    }
+
+    pub async fn serve(
+        context: &Context,
+        settings: &Settings,
+        plan: Plan,
+        lock: Option<CoreLock>,
+    ) -> Result<(Self, Serving)> {
         let host = Self::open(context, settings).await?;
         let own = host.start_core(lock, plan).await?;
         let Server { core, link, .. } = &own.server;
@@ -116,6 +124,18 @@ impl Host {
 
     pub async fn rest_client(&self) -> Result<RestClient> {
         Ok(local_client(self.find_core().await?.gateway, self.0.store.clone(), self.0.member)?)
+    }
+
+    /// Of the Core that runs now. It starts none.
+    pub async fn gateway(&self) -> Option<SocketAddr> {
+        match self.0.context.cluster {
+            Some(_) => cluster_gateway(&self.0.store).await.ok()?,
+            None => running_core(&self.0.context).await,
+        }
+    }
+
+    pub async fn log_in(&self) -> Result<Tokens> {
+        Ok(local_login(&self.0.store, self.0.member, &self.0.settings.gateway).await?)
     }
 
     pub fn member(&self) -> Member {

@@ -2,6 +2,7 @@
 
 mod attend;
 mod commands;
+mod console;
 mod context;
 mod device;
 mod github;
@@ -12,6 +13,7 @@ mod memory_models;
 mod memory_parts;
 mod offline;
 mod owner;
+mod panel;
 mod password;
 mod preferences;
 mod printer;

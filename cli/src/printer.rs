@@ -30,6 +30,7 @@ pub fn printable(text: &str) -> String {
 }
 
 pub enum Style {
+    Nothing,
     Json,
     /// Jarvis's words and nothing else.
     Replies,
@@ -55,7 +56,7 @@ impl Printer {
     }
 
     pub fn token(&mut self, reply: MessageId, text: &str) -> io::Result<()> {
-        if matches!(self.style, Style::Json) {
+        if matches!(self.style, Style::Nothing | Style::Json) {
             return Ok(());
         }
         let mut label = String::new();
@@ -76,6 +77,7 @@ impl Printer {
             return line(rest);
         }
         let who = match (&self.style, message.role, message.level) {
+            (Style::Nothing, ..) => return Ok(()),
             (Style::Json, ..) => return json_line(message),
             (_, Role::Assistant, _) => "jarvis",
             _ if typed_here => return Ok(()),
@@ -98,7 +100,7 @@ impl Printer {
             Style::Transcript(zone) => {
                 format!("{} {who:>9}  ", ZonedDateTime::new(time, zone.clone()).strftime("%H:%M:%S"))
             }
-            Style::Json | Style::Replies => String::new(),
+            Style::Nothing | Style::Json | Style::Replies => String::new(),
         }
     }
 }

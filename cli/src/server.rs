@@ -48,6 +48,7 @@ impl Server {
             Arc::new(move |member| served.dialer(member)),
             Arc::new(CoreOperator(core.clone())),
             core.memories().map(|memories| MemoryAccess { memories, time_zone }),
+            Some(Arc::new(core.clone())),
         );
         let mut server = match gateway.await {
             Ok(gateway) => Self { core, gateway, link: None },

@@ -5,6 +5,7 @@ use std::{collections::BTreeMap, io::ErrorKind, net::SocketAddr, path::Path};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use jarvis_actors::McpSettings;
 use jarvis_audio::HearingSettings;
+use jarvis_bridge::BridgeSettings;
 use jarvis_coding::CodeSettings;
 use jarvis_gateway::GatewaySettings;
 use jarvis_local_tools::DesktopSettings;
@@ -14,6 +15,7 @@ use jarvis_orchestrator::{
     AgentDefinition, EscalationSettings, MCP_TOOL_PREFIX, REGISTERED_TOOL_PREFIX, TicketServer,
     TicketSettings,
 };
+use jarvis_panel::PanelSettings;
 use jarvis_protocol::{Policy, Preferences};
 use jarvis_providers::{LanguageSettings, Models, SpeechSettings};
 use jiff::tz::TimeZone;
@@ -33,6 +35,7 @@ pub struct Settings {
     /// The name of each Agent's language model.
     pub agent_models: BTreeMap<String, String>,
     pub agents: BTreeMap<String, AgentDefinition>,
+    pub bridge: BridgeSettings,
     pub code: CodeSettings,
     pub database: DatabaseSettings,
     pub desktop: DesktopSettings,
@@ -46,6 +49,7 @@ pub struct Settings {
     pub memory: MemorySettings,
     #[serde(rename = "models")]
     pub named_models: BTreeMap<String, LanguageSettings>,
+    pub panel: PanelSettings,
     pub speech: SpeechSettings,
     pub tickets: TicketSettings,
     pub tools: BTreeMap<String, Policy>,
@@ -85,6 +89,14 @@ impl Settings {
         Ok(settings)
     }
 
+    /// For text that is about to become the file.
+    pub fn check(text: &str) -> Result<Self> {
+        let settings: Self =
+            toml::from_str(text).map_err(|error| anyhow!("{}", error.message().trim_end()))?;
+        settings.validate()?;
+        Ok(settings)
+    }
+
     fn validate(&self) -> Result<()> {
         if self.offline {
             offline::check(self)?;
@@ -93,6 +105,11 @@ impl Settings {
             agent.validate(name).map_err(|cause| anyhow!("under [agents.{name}], {cause}"))?;
         }
         language::validate(self)?;
+        ensure!(
+            !self.speech.voice.trim().is_empty(),
+            "voice is empty; name one, such as \"en_GB-cori-high\""
+        );
+        self.bridge.validate()?;
         self.code.validate()?;
         self.desktop.validate()?;
         self.hearing.validate()?;

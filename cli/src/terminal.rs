@@ -220,6 +220,11 @@ impl Keyboard {
         Self { lines, is_person: std::io::stdin().is_terminal() }
     }
 
+    /// It leaves standard input alone.
+    pub fn none() -> Self {
+        Self { lines: mpsc::channel(1).1, is_person: false }
+    }
+
     /// `None` at the end of the input, or on `/quit`.
     pub async fn line(&mut self) -> Option<String> {
         loop {

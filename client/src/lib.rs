@@ -3,6 +3,7 @@
 mod login;
 mod memory;
 mod rest;
+mod steward;
 mod websocket;
 
 use std::sync::Arc;
@@ -11,6 +12,7 @@ use futures::future::BoxFuture;
 use jarvis_protocol::{ClientEvent, Envelope, Hello, Refusal, ServerEvent};
 pub use memory::MemoryPage;
 pub use rest::RestClient;
+pub use steward::Steward;
 use tokio::sync::mpsc;
 pub use websocket::{TokenSource, websocket_dialer};
 

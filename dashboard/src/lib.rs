@@ -17,6 +17,10 @@ const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; i
     font-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 const NOT_BUILT: &str = "This jarvis was built without its dashboard. Build it with scripts/run.";
 
+pub fn is_built() -> bool {
+    FILES.contains(INDEX)
+}
+
 /// `GET /` and the files that it loads. Any other path is left to the next route.
 pub fn pages() -> BoxedFilter<(Response,)> {
     let known = warp::path::tail().and_then(|path: Tail| async move {

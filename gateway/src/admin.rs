@@ -22,14 +22,22 @@ pub struct DrainRequest {
     draining: bool,
 }
 
-/// Anyone may own a Workspace, so only a role in the installation's first one counts.
-pub async fn require_admin(shared: &Shared, Caller { member, .. }: Caller) -> Result<(), Refused> {
+/// Why the caller is no admin. Anyone may own a Workspace, so only a role in the installation's first one counts.
+async fn shortfall(shared: &Shared, Caller { member, .. }: Caller) -> Result<Option<&'static str>, Refused> {
     let first = shared.store.owner().await?.map(|owner| owner.workspace);
-    let cause = match member.role {
-        _ if first != Some(member.workspace) => "you are logged in to another",
-        MemberRole::Member => "your role there is `member`",
-        MemberRole::Owner | MemberRole::Admin => return Ok(()),
-    };
+    Ok(match member.role {
+        _ if first != Some(member.workspace) => Some("you are logged in to another"),
+        MemberRole::Member => Some("your role there is `member`"),
+        MemberRole::Owner | MemberRole::Admin => None,
+    })
+}
+
+pub async fn is_admin(shared: &Shared, caller: Caller) -> Result<bool, Refused> {
+    Ok(shortfall(shared, caller).await?.is_none())
+}
+
+pub async fn require_admin(shared: &Shared, caller: Caller) -> Result<(), Refused> {
+    let Some(cause) = shortfall(shared, caller).await? else { return Ok(()) };
     let message = format!(
         "this needs an owner or admin of the first Workspace, and {cause}; \
          log in as one, or make one with `jarvis user add NAME --role admin`"

@@ -2,16 +2,17 @@
 
 use std::{net::SocketAddr, sync::Arc, time::Duration};
 
-use jarvis_protocol::{ErrorCode, Member, Timestamp, UserId, WorkspaceId};
-use serde::{Deserialize, Serialize};
+use jarvis_protocol::{ErrorCode, Member, Timestamp, Tokens, UserId, WorkspaceId};
+use jarvis_store::Store;
+use serde::Deserialize;
 use uuid::Uuid;
 use warp::http::{HeaderMap, StatusCode, header};
 
 use crate::{
-    Shared,
+    GatewayError, GatewaySettings, Shared,
     error::Refused,
     settings::seconds,
-    tokens::{Claims, RefreshSecret},
+    tokens::{Claims, RefreshSecret, Signer},
 };
 
 /// A login that is not refreshed for this long ends.
@@ -38,14 +39,6 @@ pub struct RefreshRequest {
     refresh_token: String,
 }
 
-#[derive(Serialize)]
-pub struct Tokens {
-    access_token: String,
-    expires_in: u64,
-    refresh_token: String,
-    member: Member,
-}
-
 pub async fn login(
     shared: Arc<Shared>,
     peer: Option<SocketAddr>,
@@ -63,9 +56,18 @@ pub async fn login(
     shared.throttle.succeeded(attempt);
 
     let member = membership(&shared, user, request.workspace).await?;
+    Ok(open_login(&shared.store, &shared.signer, &shared.settings, member).await?)
+}
+
+pub async fn open_login(
+    store: &Store,
+    signer: &Signer,
+    settings: &GatewaySettings,
+    member: Member,
+) -> Result<Tokens, GatewayError> {
     let secret = RefreshSecret::generate()?;
-    let login = shared.store.open_login(member, &secret.hash(), Timestamp::now() + LOGIN_LIFETIME).await?;
-    tokens(&shared, member, login.id, &secret)
+    let login = store.open_login(member, &secret.hash(), Timestamp::now() + LOGIN_LIFETIME).await?;
+    tokens(signer, settings, member, login.id, &secret)
 }
 
 pub async fn refresh(shared: Arc<Shared>, request: RefreshRequest) -> Result<Tokens, Refused> {
@@ -76,7 +78,7 @@ pub async fn refresh(shared: Arc<Shared>, request: RefreshRequest) -> Result<Tok
     let login =
         shared.store.rotate_login(id, &presented.hash(), &next.hash(), expires).await?.ok_or_else(spent)?;
     let member = membership(&shared, login.user, Some(login.workspace)).await?;
-    tokens(&shared, member, id, &next)
+    Ok(tokens(&shared.signer, &shared.settings, member, id, &next)?)
 }
 
 pub async fn logout(shared: Arc<Shared>, caller: Caller) -> Result<StatusCode, Refused> {
@@ -130,10 +132,16 @@ async fn membership(
         .ok_or_else(|| unauthorized("you are not a Member of that Workspace; ask its owner to add you"))
 }
 
-fn tokens(shared: &Shared, member: Member, login: Uuid, secret: &RefreshSecret) -> Result<Tokens, Refused> {
-    let lifetime = seconds(shared.settings.access_token_seconds);
+fn tokens(
+    signer: &Signer,
+    settings: &GatewaySettings,
+    member: Member,
+    login: Uuid,
+    secret: &RefreshSecret,
+) -> Result<Tokens, GatewayError> {
+    let lifetime = seconds(settings.access_token_seconds);
     Ok(Tokens {
-        access_token: shared.signer.sign(member, Some(login), lifetime)?,
+        access_token: signer.sign(member, Some(login), lifetime)?,
         expires_in: lifetime.as_secs(),
         refresh_token: secret.token(login),
         member,

@@ -53,6 +53,10 @@ impl Refused {
         Self { refusal: Refusal::new(code, message), status }
     }
 
+    pub fn malformed(message: impl Into<String>) -> Self {
+        Self::new(ErrorCode::Malformed, message)
+    }
+
     pub fn with_status(self, status: StatusCode) -> Self {
         Self { status, ..self }
     }

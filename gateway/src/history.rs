@@ -1,20 +1,16 @@
-//! Reading a Member's own account and Sessions.
+//! Reading a Member's own Sessions.
 
 use std::sync::Arc;
 
 use jarvis_protocol::*;
+use jarvis_store::SessionFilter;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use crate::{Shared, auth::Caller, error::Refused};
+use crate::{Shared, auth::Caller, error::Refused, upload::Upload};
 
 const DEFAULT_PAGE: u64 = 50;
 const LARGEST_PAGE: u64 = 200;
-
-#[derive(Serialize)]
-pub struct Me {
-    user: User,
-    member: Member,
-}
+const SEARCH_WORDS: usize = 32;
 
 #[derive(Serialize)]
 pub struct Page<T, Cursor> {
@@ -28,32 +24,53 @@ pub struct Page<T, Cursor> {
 struct SessionsQuery {
     before: Option<SessionId>,
     limit: Option<u64>,
+    #[serde(rename = "type")]
+    kind: Option<SessionType>,
+    status: Option<SessionStatus>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct AfterQuery {
-    #[serde(default)]
-    after: Seq,
+struct WindowQuery {
+    after: Option<Seq>,
+    before: Option<String>,
     limit: Option<u64>,
 }
 
-pub async fn me(shared: Arc<Shared>, Caller { member, .. }: Caller) -> Result<Me, Refused> {
-    Ok(Me { user: shared.store.user(member.user).await?, member })
+/// Which end of a Session a page is counted from.
+#[derive(Clone, Copy)]
+pub enum Window {
+    After(Seq),
+    Before(Seq),
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct SearchRequest {
+    text: String,
+    session: Option<SessionId>,
+    limit: Option<u64>,
 }
 
 pub async fn sessions(
     shared: Arc<Shared>,
     caller: Caller,
     query: String,
-) -> Result<Page<Session, SessionId>, Refused> {
-    let SessionsQuery { before, limit } = parse(&query, "before=SESSION_ID&limit=NUMBER")?;
-    let size = page_size(limit)?;
-    Ok(page(shared.store.sessions(caller.member, before, size + 1).await?, size, |session| session.id))
+) -> Result<Page<SessionView, SessionId>, Refused> {
+    let usage = "before=SESSION_ID&limit=NUMBER&type=TYPE&status=STATUS";
+    let SessionsQuery { before, limit, kind, status } = parse(&query, usage)?;
+    let (store, size) = (&shared.store, page_size(limit)?);
+    let found = store.sessions_where(caller.member, SessionFilter { kind, status, before }, size + 1).await?;
+    let Page { items: sessions, next } = page(found, size, |session| session.id);
+    let mut items = Vec::new();
+    for session in sessions {
+        items.push(store.titled(caller.member, session).await?);
+    }
+    Ok(Page { items, next })
 }
 
-pub async fn session(id: SessionId, shared: Arc<Shared>, caller: Caller) -> Result<Session, Refused> {
-    Ok(shared.store.session(caller.member, id).await?)
+pub async fn session(id: SessionId, shared: Arc<Shared>, caller: Caller) -> Result<SessionView, Refused> {
+    Ok(shared.store.titled(caller.member, shared.store.session(caller.member, id).await?).await?)
 }
 
 pub async fn messages(
@@ -62,8 +79,23 @@ pub async fn messages(
     caller: Caller,
     query: String,
 ) -> Result<Page<Message, Seq>, Refused> {
-    let (after, size) = after_and_size(&query)?;
-    Ok(page(shared.store.messages(caller.member, id, after, size + 1).await?, size, |message| message.seq))
+    let (window, size) = window_and_size(&query)?;
+    let found = match window {
+        Window::After(seq) => shared.store.messages(caller.member, id, seq, size + 1).await?,
+        Window::Before(seq) => shared.store.messages_before(caller.member, id, seq, size + 1).await?,
+    };
+    let mut page = page(found, size, |message| message.seq);
+    page.items.sort_by_key(|message| message.seq);
+    Ok(page)
+}
+
+pub async fn search(shared: Arc<Shared>, caller: Caller, body: Upload) -> Result<Vec<Message>, Refused> {
+    let SearchRequest { text, session, limit } = body.json(r#"{"text": "…"}"#).await?;
+    let words: Vec<&str> = text.split_whitespace().collect();
+    if !(1..=SEARCH_WORDS).contains(&words.len()) || text.len() > limits::QUERY_BYTES {
+        return Err(Refused::malformed(format!("search for 1 to {SEARCH_WORDS} words, of 4 KiB at most")));
+    }
+    Ok(shared.store.messages_with(caller.member, &words, session, page_size(limit)?).await?)
 }
 
 pub async fn connections(
@@ -74,9 +106,19 @@ pub async fn connections(
     Ok(shared.store.connections(caller.member, id).await?)
 }
 
-pub fn after_and_size(query: &str) -> Result<(Seq, u64), Refused> {
-    let AfterQuery { after, limit } = parse(query, "after=SEQ&limit=NUMBER")?;
-    Ok((after, page_size(limit)?))
+pub fn window_and_size(query: &str) -> Result<(Window, u64), Refused> {
+    let usage = "after=SEQ&limit=NUMBER, or before=SEQ, or before=end";
+    let WindowQuery { after, before, limit } = parse(query, usage)?;
+    let window = match (after, before.as_deref()) {
+        (after, None) => Some(Window::After(after.unwrap_or(0))),
+        (None, Some("end")) => Some(Window::Before(Seq::MAX)),
+        (None, Some(seq)) => seq.parse().ok().map(Window::Before),
+        (Some(_), Some(_)) => None,
+    };
+    Ok((
+        window.ok_or_else(|| Refused::malformed(format!("the query is unreadable; write ?{usage}")))?,
+        page_size(limit)?,
+    ))
 }
 
 pub fn parse<T: DeserializeOwned>(query: &str, usage: &str) -> Result<T, Refused> {

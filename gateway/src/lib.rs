@@ -1,10 +1,14 @@
-//! REST, the WebSocket and webhooks. A webhook needs a signature, and every other route but logging in a token.
+//! REST, the WebSockets, webhooks and the dashboard's files. A webhook needs a signature, and every route
+//! under `/api` but logging in a token.
 //!
 //! This crate knows no SQL, prompt or actor: it reads through `Store` and `Memories`, and reaches the Core through
-//! a `Dialer` and an `Operator`.
+//! a `Dialer`, an `Operator` and a `Steward`.
 
+mod account;
+mod activity;
 mod admin;
 mod auth;
+mod changes;
 mod error;
 mod frames;
 mod history;
@@ -18,6 +22,7 @@ mod socket;
 mod steps;
 mod throttle;
 mod tokens;
+mod tools;
 mod upload;
 mod webhooks;
 mod websocket;
@@ -25,10 +30,10 @@ mod websocket;
 use std::{io, net::SocketAddr, sync::Arc, time::Duration};
 
 pub use error::GatewayError;
-use jarvis_client::Dialer;
-use jarvis_protocol::Member;
+use jarvis_client::{Dialer, Steward};
+use jarvis_protocol::{Concern, ErrorCode, Member, Topic};
 use jarvis_store::Store;
-pub use local::{local_client, local_dialer};
+pub use local::{local_client, local_dialer, local_login, local_url};
 pub use memory::MemoryAccess;
 pub use operator::Operator;
 pub use passwords::{Owner, first_start, generate_password, hash_password};
@@ -64,12 +69,25 @@ struct Shared {
     store: Store,
     dialer_for: DialerFor,
     operator: Arc<dyn Operator>,
+    steward: Option<Arc<dyn Steward>>,
     memory: Option<MemoryAccess>,
     signer: tokens::Signer,
     passwords: passwords::PasswordChecker,
     throttle: throttle::Throttle,
     sockets: TaskTracker,
     stopping: CancellationToken,
+}
+
+impl Shared {
+    fn steward(&self) -> Result<&dyn Steward, error::Refused> {
+        let absent =
+            || error::Refused::new(ErrorCode::Unavailable, "this Core serves only Sessions; use another");
+        self.steward.as_deref().ok_or_else(absent)
+    }
+
+    fn changed(&self, topic: Topic, concern: Concern) {
+        self.steward.iter().for_each(|steward| steward.changed(topic, concern));
+    }
 }
 
 impl Gateway {
@@ -79,6 +97,7 @@ impl Gateway {
         dialer_for: DialerFor,
         operator: Arc<dyn Operator>,
         memory: Option<MemoryAccess>,
+        steward: Option<Arc<dyn Steward>>,
     ) -> Result<Self, GatewayError> {
         let cannot_listen = |cause| GatewayError::Listen { address: settings.listen, cause };
         let listener = listen(settings.listen).map_err(cannot_listen)?;
@@ -90,6 +109,7 @@ impl Gateway {
             store,
             dialer_for,
             operator,
+            steward,
             memory,
             passwords: passwords::PasswordChecker::new(),
             throttle: throttle::Throttle::default(),

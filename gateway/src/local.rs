@@ -6,10 +6,10 @@ use std::{
 };
 
 use jarvis_client::{Dialer, RestClient, TokenSource, websocket_dialer};
-use jarvis_protocol::{ErrorCode, Member, Refusal};
+use jarvis_protocol::{ErrorCode, Member, Refusal, Tokens};
 use jarvis_store::Store;
 
-use crate::mint_access_token;
+use crate::{GatewayError, GatewaySettings, auth, mint_access_token, tokens::Signer};
 
 /// Dials the gateway that listens on `address`, with tokens minted from its own database.
 pub fn local_dialer(address: SocketAddr, store: Store, member: Member) -> Dialer {
@@ -18,7 +18,20 @@ pub fn local_dialer(address: SocketAddr, store: Store, member: Member) -> Dialer
 
 /// The same, for REST.
 pub fn local_client(address: SocketAddr, store: Store, member: Member) -> Result<RestClient, Refusal> {
-    RestClient::new(&format!("http://{}", reachable(address)), minted(store, member))
+    RestClient::new(&local_url(address), minted(store, member))
+}
+
+pub fn local_url(address: SocketAddr) -> String {
+    format!("http://{}", reachable(address))
+}
+
+/// A login with no password, for whoever can open the database anyway.
+pub async fn local_login(
+    store: &Store,
+    member: Member,
+    settings: &GatewaySettings,
+) -> Result<Tokens, GatewayError> {
+    auth::open_login(store, &Signer::load(store).await?, settings, member).await
 }
 
 fn reachable(mut address: SocketAddr) -> SocketAddr {

@@ -72,6 +72,12 @@ struct NoteRequest {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
+struct Correction {
+    text: String,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
 struct ShareRequest {
     ids: Vec<String>,
     shared: bool,
@@ -167,6 +173,16 @@ pub async fn remember(shared: Arc<Shared>, caller: Caller, body: Upload) -> Resu
     let (kind, time, sources, supersedes) = (MemoryKind::Note, Timestamp::now(), Vec::new(), Vec::new());
     let note = NewFact { kind, text, speaker: None, time, sources, supersedes, expires_at };
     Ok(memories(&shared)?.remember(caller.member, note).await?)
+}
+
+pub async fn correct(
+    id: MemoryId,
+    shared: Arc<Shared>,
+    caller: Caller,
+    body: Upload,
+) -> Result<Memory, Refused> {
+    let Correction { text } = body.json(r#"{"text": "…"}"#).await?;
+    Ok(memories(&shared)?.correct(caller.member, id, text).await?)
 }
 
 pub async fn forget(shared: Arc<Shared>, caller: Caller, body: Upload) -> Result<Forgotten, Refused> {

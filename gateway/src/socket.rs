@@ -6,7 +6,8 @@ use futures::{
     SinkExt, StreamExt,
     stream::{SplitSink, SplitStream},
 };
-use jarvis_protocol::{ClientEvent, Envelope, ErrorCode, Refusal, ServerEvent, limits::FRAME_BYTES};
+use jarvis_protocol::{ClientEvent, ErrorCode, Refusal, limits::FRAME_BYTES};
+use serde::Serialize;
 use tokio::time::{sleep, timeout};
 use tokio_tungstenite::tungstenite::{self, protocol::frame::coding::CloseCode};
 use warp::ws::{Message, WebSocket};
@@ -99,8 +100,8 @@ impl Inbound {
 }
 
 impl Outbound {
-    pub async fn send(&mut self, envelope: &Envelope<ServerEvent>) -> Result<(), Ending> {
-        let json = serde_json::to_string(envelope).expect("the protocol's types have only string keys");
+    pub async fn send(&mut self, frame: &impl Serialize) -> Result<(), Ending> {
+        let json = serde_json::to_string(frame).expect("the protocol's types have only string keys");
         self.write(Message::text(json)).await
     }
 

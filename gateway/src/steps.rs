@@ -1,4 +1,4 @@
-//! A Session's journal as an admin reads it: timed steps, and why an utterance was not acted on.
+//! A Session's journal as it is shown: timed steps, and why an utterance was not acted on.
 
 use std::{
     collections::{HashMap, HashSet},
@@ -13,7 +13,7 @@ use crate::{
     Shared,
     auth::Caller,
     error::Refused,
-    history::{Page, after_and_size, page},
+    history::{Page, Window, window_and_size},
 };
 
 /// How far before a page to look for the start of a turn in it. Past that, its timings are left out.
@@ -21,22 +21,68 @@ const LOOK_BACK: u64 = 2000;
 const LOOK_BACK_AT_ONCE: u64 = 100;
 const WORDS_CHARS: usize = 500;
 
+/// Of any Session, for an admin.
 pub async fn steps(
     id: SessionId,
     shared: Arc<Shared>,
     caller: Caller,
     query: String,
 ) -> Result<StepsView, Refused> {
-    let (after, size) = after_and_size(&query)?;
-    let store = &shared.store;
-    let session = store.any_session(id).await?.ok_or_else(|| {
+    let (window, size) = window_and_size(&query)?;
+    let session = shared.store.any_session(id).await?.ok_or_else(|| {
         Refused::new(ErrorCode::NotFound, format!("there is no Session {id}; check the id"))
     })?;
-    let entries = store.journal(session.workspace, id, after, size + 1).await?;
-    let Page { items: entries, next } = page(entries, size, |entry| entry.seq);
-    let earlier = lead_up(store, &session, after, &entries).await?;
-
     let own = (session.workspace, session.user) == (caller.member.workspace, caller.member.user);
+    let Page { items, next } = read(&shared.store, &session, own, window, size).await?;
+    Ok(StepsView { items: items.into_iter().map(|(step, _)| step).collect(), session, own, next })
+}
+
+pub async fn own_steps(
+    id: SessionId,
+    shared: Arc<Shared>,
+    caller: Caller,
+    query: String,
+) -> Result<Page<StepDetail, Seq>, Refused> {
+    let (window, size) = window_and_size(&query)?;
+    let session = shared.store.session(caller.member, id).await?;
+    let Page { items, next } = read(&shared.store, &session, true, window, size).await?;
+    let detail = |(step, entry): (StepView, Entry)| {
+        // A step with no words is one that the reader may not read, or that was forgotten.
+        let is_shown =
+            |content: &Value| step.words.is_some() && content.to_string().len() <= limits::SHOWN_BYTES;
+        // Only a call brings anything in. Other steps' sources lead back to it, or to the instruction.
+        let sources = entry.sources.into_iter().filter(|_| matches!(entry.fact, Fact::CallFinished { .. }));
+        StepDetail {
+            content: entry.content.filter(is_shown),
+            recalled: sources.map(MemoryId::from).collect(),
+            step,
+        }
+    };
+    Ok(Page { items: items.into_iter().map(detail).collect(), next })
+}
+
+async fn read(
+    store: &Store,
+    session: &Session,
+    own: bool,
+    window: Window,
+    size: u64,
+) -> Result<Page<(StepView, Entry), Seq>, StoreError> {
+    // A journal has no gaps, so a page's place can be counted.
+    let (after, last, next) = match window {
+        Window::After(after) => {
+            let last = after.saturating_add(size).min(session.last_seq);
+            (after, last, (last < session.last_seq).then_some(last))
+        }
+        Window::Before(before) => {
+            let last = before.saturating_sub(1).min(session.last_seq);
+            let after = last.saturating_sub(size);
+            (after, last, (after > 0).then_some(after + 1))
+        }
+    };
+    let entries = store.journal(session.workspace, session.id, after, last.saturating_sub(after)).await?;
+    let earlier = lead_up(store, session, after, &entries).await?;
+
     let mut reader = Reader { may_read_as: own.then_some(session.user), ..Reader::default() };
     earlier.iter().for_each(|entry| reader.note(entry));
     let read = |entry| {
@@ -44,7 +90,8 @@ pub async fn steps(
         reader.note(entry);
         step
     };
-    Ok(StepsView { items: entries.iter().map(read).collect(), session, own, next })
+    let steps: Vec<_> = entries.iter().map(read).collect();
+    Ok(Page { items: steps.into_iter().zip(entries).collect(), next })
 }
 
 /// What a step is timed from.

@@ -12,7 +12,7 @@ use warp::{
     Reply,
     http::{HeaderMap, HeaderValue, StatusCode, header},
     reply::Response,
-    ws::{WebSocket, Ws},
+    ws::Ws,
 };
 
 use crate::{
@@ -36,9 +36,21 @@ pub fn upgrade(
     headers: HeaderMap,
     ws: Option<Ws>,
 ) -> Result<Response, Refused> {
+    accept(shared, caller, &headers, ws, move |shared, mut socket| async move {
+        let ending = while_admitted(&shared, caller, converse(&shared, caller, &mut socket)).await;
+        socket.close(ending).await;
+    })
+}
+
+pub fn accept<Serving: Future<Output = ()> + Send + 'static>(
+    shared: Arc<Shared>,
+    caller: Caller,
+    headers: &HeaderMap,
+    ws: Option<Ws>,
+    serve: impl FnOnce(Arc<Shared>, Socket) -> Serving + Send + 'static,
+) -> Result<Response, Refused> {
     // Browsers always send an Origin. Other programs need not.
-    if !headers.get_all(header::ORIGIN).iter().all(|origin| shared.settings.allows_origin(origin.as_bytes()))
-    {
+    if !headers.get_all(header::ORIGIN).iter().all(|origin| is_allowed(&shared, headers, origin)) {
         let message = "this page's origin may not connect; add it to `allowed_origins` under [gateway]";
         return Err(Refused::new(ErrorCode::Unauthorized, message).with_status(StatusCode::FORBIDDEN));
     }
@@ -49,23 +61,38 @@ pub fn upgrade(
     let mut response = ws
         .max_frame_size(READ_BYTES)
         .max_message_size(READ_BYTES)
-        .on_upgrade(move |socket| shared.sockets.clone().track_future(serve(shared, caller, socket)))
+        .on_upgrade(move |socket| {
+            let ids = Ids { session: None, connection: None, user: caller.member.user };
+            let socket = Socket::new(socket, ids, seconds(shared.settings.ping_seconds) * SILENT_PINGS);
+            shared.sockets.clone().track_future(serve(shared, socket))
+        })
         .into_response();
-    if auth::subprotocols(&headers).any(|name| name == SUBPROTOCOL) {
+    if auth::subprotocols(headers).any(|name| name == SUBPROTOCOL) {
         response.headers_mut().insert(header::SEC_WEBSOCKET_PROTOCOL, HeaderValue::from_static(SUBPROTOCOL));
     }
     Ok(response)
 }
 
-async fn serve(shared: Arc<Shared>, caller: Caller, socket: WebSocket) {
-    let ids = Ids { session: None, connection: None, user: caller.member.user };
-    let mut socket = Socket::new(socket, ids, seconds(shared.settings.ping_seconds) * SILENT_PINGS);
-    let ending = tokio::select! {
-        Err(ending) = converse(&shared, caller, &mut socket) => ending,
-        refusal = revoked(&shared, caller) => Ending::Refused(refusal),
+fn is_allowed(shared: &Shared, headers: &HeaderMap, origin: &HeaderValue) -> bool {
+    let authority = origin
+        .to_str()
+        .ok()
+        .and_then(|origin| origin.strip_prefix("http://").or(origin.strip_prefix("https://")));
+    let host = headers.get(header::HOST).and_then(|host| host.to_str().ok());
+    let is_own = authority.zip(host).is_some_and(|(authority, host)| authority.eq_ignore_ascii_case(host));
+    is_own || shared.settings.allows_origin(origin.as_bytes())
+}
+
+pub async fn while_admitted(
+    shared: &Shared,
+    caller: Caller,
+    work: impl Future<Output = Result<Infallible, Ending>>,
+) -> Ending {
+    tokio::select! {
+        Err(ending) = work => ending,
+        refusal = revoked(shared, caller) => Ending::Refused(refusal),
         () = shared.stopping.cancelled() => Ending::Stopping,
-    };
-    socket.close(ending).await;
+    }
 }
 
 async fn converse(shared: &Shared, caller: Caller, socket: &mut Socket) -> Result<Infallible, Ending> {

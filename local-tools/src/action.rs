@@ -27,7 +27,8 @@ pub(crate) enum Action {
     ReadFile { path: PathBuf },
     OpenUrl { url: Url },
     GetActiveWindow,
-    ShareScreen,
+    ShareScreen { may_ask: bool },
+    ReadScreen { may_ask: bool },
 }
 
 /// Reads a tool's arguments into variables of the same names. Any other name is an error.
@@ -101,10 +102,18 @@ impl Action {
                 Self::GetActiveWindow
             }
             Tool::ShareScreen => {
-                read!(arguments =>);
-                Self::ShareScreen
+                read!(arguments => only_if_allowed: Option<bool>);
+                Self::ShareScreen { may_ask: only_if_allowed != Some(true) }
+            }
+            Tool::ReadScreen => {
+                read!(arguments => only_if_allowed: Option<bool>);
+                Self::ReadScreen { may_ask: only_if_allowed != Some(true) }
             }
         })
+    }
+
+    pub fn may_ask(&self) -> bool {
+        !matches!(self, Self::ShareScreen { may_ask: false } | Self::ReadScreen { may_ask: false })
     }
 }
 
@@ -147,7 +156,10 @@ impl fmt::Display for Action {
             Self::ReadFile { path } => write!(formatter, "read and send to the Core:\n    {}", shown(path)),
             Self::OpenUrl { url } => write!(formatter, "open in the browser:\n    {}", visible(url.as_str())),
             Self::GetActiveWindow => write!(formatter, "tell the Core which window has the focus"),
-            Self::ShareScreen => write!(
+            Self::ReadScreen { .. } => {
+                write!(formatter, "send the text on the screen to the Core, for a language model to read")
+            }
+            Self::ShareScreen { .. } => write!(
                 formatter,
                 "send a picture of the whole screen to the Core, for a language model to read"
             ),

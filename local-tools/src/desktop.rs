@@ -11,8 +11,15 @@ use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    DesktopSettings, Environment, Tool, action::Action, browser, command, folders::Folders, input::Input,
-    picture, screen::Screen, screenshots,
+    DesktopSettings, Environment, Exclusions, Tool,
+    action::Action,
+    browser, command,
+    folders::Folders,
+    input::Input,
+    picture, reading,
+    screen::Screen,
+    screenshots,
+    sight::{self, Sight},
 };
 
 /// For a display or a disk that has stopped answering. Typing the longest text takes less.
@@ -21,6 +28,7 @@ const BLOCKING_DEADLINE: Duration = Duration::from_secs(300);
 pub struct Desktop {
     pub(crate) environment: Environment,
     pub(crate) folders: Folders,
+    pub(crate) exclusions: Exclusions,
     screenshots: PathBuf,
 }
 
@@ -29,7 +37,9 @@ impl Desktop {
     pub fn new(home: &Path, settings: &DesktopSettings, environment: Environment) -> Self {
         let environment = environment.without_secrets(&settings.variables);
         let folders = Folders::new(&settings.folders, home, &environment);
-        Self { environment, folders, screenshots: home.join("screenshots") }
+        let exclusions = Exclusions::default();
+        exclusions.set(&settings.excluded_applications);
+        Self { environment, folders, exclusions, screenshots: home.join("screenshots") }
     }
 
     /// What the tool would work with, or why it cannot work and how to mend that. It blocks.
@@ -40,6 +50,10 @@ impl Desktop {
                 let screen = Screen::open(environment)?;
                 screen.check_capture()?;
                 screen.size().map(|(width, height)| format!("a screen of {width} by {height}"))
+            }
+            Tool::ReadScreen => {
+                Screen::open(environment)?.check_capture()?;
+                reading::find_tesseract(environment).map(|program| program.display().to_string())
             }
             Tool::GetActiveWindow => Screen::open(environment)?.check_windows().map(|()| "ready".into()),
             Tool::TypeText | Tool::Click => Input::open(environment).map(|_| "ready".into()),
@@ -61,14 +75,16 @@ impl Desktop {
             Action::ReadFile { path } => self.blocking(move |desktop| desktop.folders.read(&path)).await,
             Action::Screenshot { region } => {
                 self.blocking(move |desktop| {
-                    let image = Screen::open(&desktop.environment)?.capture(region)?;
-                    screenshots::keep(&image, &desktop.screenshots)
+                    screenshots::keep(&desktop.sight()?.cut_to(region), &desktop.screenshots)
                 })
                 .await
             }
-            Action::ShareScreen => {
-                self.blocking(|desktop| picture::fitted(Screen::open(&desktop.environment)?.capture(None)?))
-                    .await
+            Action::ShareScreen { .. } => {
+                self.blocking(|desktop| picture::fitted(desktop.sight()?.picture)).await
+            }
+            Action::ReadScreen { .. } => {
+                let pages = self.blocking(|desktop| Ok(reading::pages(&desktop.sight()?))).await?;
+                reading::read(pages, &self.environment, &cancel).await
             }
             Action::TypeText { text } => {
                 self.blocking(move |desktop| Input::open(&desktop.environment)?.type_text(&text, &cancel))
@@ -79,12 +95,17 @@ impl Desktop {
                     .await
             }
             Action::GetActiveWindow => {
-                let window =
-                    self.blocking(|desktop| Screen::open(&desktop.environment)?.active_window()).await?;
-                let window = window.context("no window has the focus; click on one")?;
+                let active = |desktop: &Self| {
+                    sight::active_window(&Screen::open(&desktop.environment)?, &desktop.exclusions)
+                };
+                let window = self.blocking(active).await?;
                 Ok(json!({ "title": window.title, "application": window.application }))
             }
         }
+    }
+
+    fn sight(&self) -> Result<Sight> {
+        Sight::take(&Screen::open(&self.environment)?, &self.exclusions)
     }
 
     pub(crate) async fn blocking<T: Send + 'static>(

@@ -41,7 +41,7 @@ pub enum LogEvent {
     Decided {
         decision: Decision,
     },
-    /// `output` leaves out what a file held or a command printed.
+    /// `output` leaves out what a file held, a command printed or the screen showed.
     Succeeded {
         output: serde_json::Value,
     },
@@ -67,6 +67,9 @@ pub enum Decision {
     Forbidden,
     ForbiddenBySettings,
     NobodyToAsk,
+    NotAsked,
+    ScreenOff,
+    Withheld,
     Expired,
     Withdrawn,
 }
@@ -84,6 +87,9 @@ impl fmt::Display for Decision {
             Self::RefusedAlways => "refused on the device from now on",
             Self::Forbidden | Self::ForbiddenBySettings => "never allowed on the device",
             Self::NobodyToAsk => "not allowed yet, and there is nobody at the device to ask",
+            Self::NotAsked => "not allowed yet, and the Core wanted no question",
+            Self::ScreenOff => "refused, because screen capture is switched off",
+            Self::Withheld => "switched off for this device",
             Self::Expired => "not started before the request expired",
             Self::Withdrawn => "cancelled before it started",
         })

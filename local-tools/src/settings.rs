@@ -5,9 +5,9 @@ use std::{collections::BTreeMap, fmt, path::PathBuf};
 use anyhow::{Result, ensure};
 use serde::Deserialize;
 
-use crate::Permission;
+use crate::{Permission, exclusions, visible};
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct DesktopSettings {
     /// Where `read_file` may read.
@@ -15,6 +15,16 @@ pub struct DesktopSettings {
     /// Environment variables that commands get, beyond the usual ones.
     pub variables: Vec<String>,
     pub consent: BTreeMap<Permission, Rule>,
+    /// Those that no tool captures or names.
+    pub excluded_applications: Vec<String>,
+}
+
+impl Default for DesktopSettings {
+    fn default() -> Self {
+        let (folders, variables, consent) = Default::default();
+        let excluded_applications = exclusions::BY_DEFAULT.map(String::from).into();
+        Self { folders, variables, consent, excluded_applications }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -32,6 +42,13 @@ impl DesktopSettings {
                 folder.is_absolute() || folder.starts_with("~"),
                 "`{}` in `folders` under [desktop] is not a whole path; start it with / or ~/",
                 folder.display()
+            );
+        }
+        for name in &self.excluded_applications {
+            ensure!(
+                !exclusions::words(name).is_empty(),
+                "`{}` in `excluded_applications` under [desktop] has no letter or digit; name an application",
+                visible(name)
             );
         }
         Ok(())

@@ -1,4 +1,4 @@
-//! The eight tools, as the Core and the user know them.
+//! The nine tools, as the Core and the user know them.
 
 use std::{fmt, str::FromStr};
 
@@ -17,10 +17,11 @@ pub enum Tool {
     OpenUrl,
     GetActiveWindow,
     ShareScreen,
+    ReadScreen,
 }
 
 impl Tool {
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 9] = [
         Self::Screenshot,
         Self::TypeText,
         Self::Click,
@@ -29,6 +30,7 @@ impl Tool {
         Self::OpenUrl,
         Self::GetActiveWindow,
         Self::ShareScreen,
+        Self::ReadScreen,
     ];
 
     pub fn name(self) -> &'static str {
@@ -41,6 +43,7 @@ impl Tool {
             Self::OpenUrl => "open_url",
             Self::GetActiveWindow => "get_active_window",
             Self::ShareScreen => jarvis_protocol::SHARE_SCREEN,
+            Self::ReadScreen => jarvis_protocol::READ_SCREEN,
         }
     }
 
@@ -48,19 +51,33 @@ impl Tool {
     pub(crate) fn default_rule(self) -> Rule {
         match self {
             Self::Screenshot | Self::ReadFile | Self::GetActiveWindow => Rule::Always,
-            Self::TypeText | Self::Click | Self::RunCommand | Self::OpenUrl | Self::ShareScreen => Rule::Ask,
+            Self::TypeText | Self::Click | Self::RunCommand | Self::OpenUrl => Rule::Ask,
+            Self::ShareScreen | Self::ReadScreen => Rule::Ask,
         }
     }
 
     /// Whether it can put text into a terminal, as a click can by pasting, or show the Core one. Such a tool
     /// never runs while a question is open.
     pub(crate) fn needs_the_window(self) -> bool {
-        matches!(self, Self::TypeText | Self::Click | Self::ShareScreen)
+        matches!(self, Self::TypeText | Self::Click | Self::ShareScreen | Self::ReadScreen)
+    }
+
+    pub(crate) fn captures(self) -> bool {
+        matches!(self, Self::Screenshot | Self::ShareScreen | Self::ReadScreen)
+    }
+
+    /// Whether switching the screen off stops it.
+    pub(crate) fn looks(self) -> bool {
+        self.captures() || self == Self::GetActiveWindow
     }
 
     pub fn schema(self) -> ToolSchema {
         let text = |description: &str| json!({ "type": "string", "description": description });
         let at_least = |minimum: u32| json!({ "type": "integer", "minimum": minimum });
+        let unasked = json!({ "only_if_allowed": {
+            "type": "boolean",
+            "description": "Refuse at once, where the user would have to be asked.",
+        } });
         let (description, properties, required): (_, _, &[&str]) = match self {
             Self::Screenshot => (
                 "Saves a picture of the screen, or of a region of it, on the user's computer.",
@@ -110,7 +127,10 @@ impl Tool {
                 ("Gives the title and the application of the window that has the focus.", json!({}), &[])
             }
             Self::ShareScreen => {
-                ("Sends a picture of the screen to the Core, for a language model to read.", json!({}), &[])
+                ("Sends a picture of the screen to the Core, for a language model to read.", unasked, &[])
+            }
+            Self::ReadScreen => {
+                ("Sends the Core the text that the windows on the screen show.", unasked, &[])
             }
         };
         ToolSchema {

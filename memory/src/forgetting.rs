@@ -29,7 +29,8 @@ impl Memories {
         let forgetting = tokio::spawn(async move {
             memories.take_in().await?;
             let forgotten = memories.0.store.forget(member, &forgetting).await?;
-            memories.changed();
+            // Others' replies may have quoted what was shared.
+            memories.erased(Concern::Workspace(member.workspace));
             let wiping = memories.wipe().await.inspect_err(|error| tracing::warn!("memory: {error}"));
             Ok(Forgotten { wiped: wiping.is_ok(), ..forgotten })
         });
@@ -64,7 +65,7 @@ impl Memories {
             erased |= self.0.store.erase_older(cutoff).await?;
         }
         if erased {
-            self.changed();
+            self.erased(Concern::Everyone);
             self.wipe().await?;
         }
         Ok(())

@@ -2,6 +2,7 @@
 
 mod activity;
 mod collection;
+mod correcting;
 mod embedding;
 mod encoder;
 mod error;
@@ -19,7 +20,7 @@ mod sift;
 pub use activity::{Activity, Underway};
 pub use embedding::{EmbeddingSettings, Pooling, Prefixed};
 pub use error::MemoryError;
-pub use memories::{Memories, MemoryParts};
+pub use memories::{Memories, MemoryParts, Touch};
 pub use onnx::OnnxEmbedder;
 pub use settings::{Learning, MemorySettings};
 

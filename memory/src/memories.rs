@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use jarvis_protocol::{limits::*, *};
 use jarvis_store::Store;
-use tokio::sync::{Mutex, Notify, watch};
+use tokio::sync::{Mutex, Notify, broadcast, watch};
 
 use crate::{
     Activity, Embedder, MemorySettings,
@@ -17,6 +17,15 @@ use crate::{
 
 /// Every collection's name starts so, and goes on with its database's.
 pub(crate) const PREFIX: &str = "jarvis-";
+
+const TOUCHES_KEPT: usize = 1024;
+
+/// A change that this process made, other than taking in what a Session committed.
+#[derive(Clone, Copy, Debug)]
+pub struct Touch {
+    pub concern: Concern,
+    pub has_erased: bool,
+}
 
 pub struct MemoryParts {
     pub store: Store,
@@ -42,6 +51,7 @@ pub(crate) struct Inner {
     pub committed: Notify,
     pub changes: watch::Sender<()>,
     pub own_changes: watch::Sender<()>,
+    pub touches: broadcast::Sender<Touch>,
     pub wiping: Mutex<()>,
     pub activity: Activity,
 }
@@ -65,6 +75,7 @@ impl Memories {
             committed,
             changes,
             own_changes,
+            touches: broadcast::Sender::new(TOUCHES_KEPT),
             wiping,
             activity,
         })))
@@ -76,6 +87,20 @@ impl Memories {
 
     pub fn activity(&self) -> &Activity {
         &self.0.activity
+    }
+
+    pub fn touches(&self) -> broadcast::Receiver<Touch> {
+        self.0.touches.subscribe()
+    }
+
+    fn touched(&self, concern: Concern) {
+        self.changed();
+        let _ = self.0.touches.send(Touch { concern, has_erased: false });
+    }
+
+    pub(crate) fn erased(&self, concern: Concern) {
+        self.changed();
+        let _ = self.0.touches.send(Touch { concern, has_erased: true });
     }
 
     /// Newest first, from the database alone. For the next page, pass the last one's id as `before`.
@@ -106,7 +131,9 @@ impl Memories {
             let named = |refusal: Refusal| Refusal::new(refusal.code, format!("line {number}: {refusal}"));
             line.validate().map_err(named)?;
         }
-        let (_underway, committed) = (self.activity().begin(), || self.changed());
+        let concern =
+            if import.shared { Concern::Workspace(member.workspace) } else { Concern::User(member.user) };
+        let (_underway, committed) = (self.activity().begin(), || self.touched(concern));
         Ok(self.0.store.import(member, &import, sift::gist, committed).await?)
     }
 
@@ -130,7 +157,7 @@ impl Memories {
                 refused("what it refers to was forgotten")
             });
         };
-        self.changed();
+        self.touched(Concern::User(member.user));
         self.hurry().await;
         self.get(member, &ids).await?.pop().ok_or_else(|| refused("it was forgotten at once"))
     }
@@ -140,14 +167,14 @@ impl Memories {
         at_most("ids", ids.len(), MEMORIES_AT_ONCE)?;
         self.take_in().await?;
         let count = self.0.store.share(member, &ids, shared).await?;
-        self.changed();
+        self.touched(Concern::Workspace(member.workspace));
         self.hurry().await;
         Ok(count)
     }
 
     pub async fn set_off_the_record(&self, member: Member, off: bool) -> Result<()> {
         self.0.store.set_off_the_record(member, off).await?;
-        self.changed();
+        self.touched(Concern::User(member.user));
         Ok(())
     }
 
@@ -175,7 +202,7 @@ impl Memories {
     pub async fn learn(&self, member: Member, facts: Vec<NewFact>, distilled: &[MemoryId]) -> Result<bool> {
         let is_stored = self.0.store.add_facts(member, &facts, distilled).await?.is_some();
         if is_stored {
-            self.changed();
+            self.touched(Concern::User(member.user));
         }
         Ok(is_stored)
     }

@@ -6,6 +6,7 @@ mod m0001_foundation;
 mod m0002_memory;
 mod m0003_notices;
 mod m0004_agent_models;
+mod m0005_switches;
 mod parts;
 
 use sea_orm_migration::MigrationTrait;
@@ -21,6 +22,7 @@ impl MigratorTrait for Migrator {
             Box::new(m0002_memory::Migration),
             Box::new(m0003_notices::Migration),
             Box::new(m0004_agent_models::Migration),
+            Box::new(m0005_switches::Migration),
         ]
     }
 }

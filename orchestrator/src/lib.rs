@@ -28,6 +28,7 @@ pub use catalogue::Catalogue;
 pub use context::{ContextRequest, DEFAULT_TOOLS_SERVER, GET_SESSION_CONTEXT, Line, Offer, SessionContext};
 pub use event::{Decision, Effect, Event, Observation, Work, WorkId};
 pub use judgement::{Embedding, Judgement, example_texts};
+pub use learning::Review;
 pub use machine::step;
 pub use memory_tools::{
     Listing, MOST_LISTED, MemoryCall, NO_MEMORY, REMEMBERED_REPLY, Remembered, only_reads,

@@ -81,6 +81,15 @@ pub struct Connection {
     pub disconnected_at: Option<Timestamp>,
 }
 
+impl Connection {
+    /// What its User may switch off.
+    pub fn switchable(&self) -> impl Iterator<Item = &str> {
+        let senses = [capability::MICROPHONE, capability::SPEECH_OUTPUT].into_iter();
+        let declared = senses.filter(|sense| self.capabilities.iter().any(|name| name == sense));
+        declared.chain(self.tools.iter().map(|tool| tool.name.as_str()))
+    }
+}
+
 /// A computer whose Bridge was paired, and acts as one Member.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Device {
@@ -106,4 +115,6 @@ pub mod capability {
     pub const CONSENT: &str = "consent";
     /// It leaves once its request is answered, so Notices wait for another Connection.
     pub const BRIEF: &str = "brief";
+    /// It joins during a call, as if it had sent `in_call` before anything else.
+    pub const IN_CALL: &str = "in_call";
 }

@@ -47,6 +47,10 @@ pub enum ClientEvent {
         report: ReportId,
         run: Box<CodeRun>,
     },
+    /// While any Connection of a Member is in a call, their Notices wait. It lapses with the Connection.
+    InCall {
+        in_call: bool,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -152,6 +156,11 @@ pub enum ServerEvent {
     Vocabulary {
         terms: Vec<String>,
     },
+    /// The capabilities and tools that its User has switched off. Each list replaces the last.
+    /// Only a Connection that has a microphone, speech or tools gets it.
+    Withheld {
+        capabilities: Vec<String>,
+    },
     Error(Refusal),
 }
 
@@ -189,7 +198,7 @@ impl ClientEvent {
             Self::Input(input) => input.validate().map_err(|refusal| refusal.of_input(input.id)),
             Self::ToolResult { result, .. } => check_size("a tool's result", result, TOOL_RESULT_BYTES),
             Self::Report { run, .. } => check_size("a report", run, TEXT_BYTES),
-            Self::Cancel | Self::Interrupted { .. } | Self::SetStatus { .. } => Ok(()),
+            Self::Cancel | Self::Interrupted { .. } | Self::SetStatus { .. } | Self::InCall { .. } => Ok(()),
         }
     }
 }

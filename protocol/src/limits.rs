@@ -13,6 +13,8 @@ pub const TOOLS: usize = 64;
 pub const TOOL_SCHEMA_BYTES: usize = 16 * 1024;
 /// The result of a Connection's tool, as JSON.
 pub const TOOL_RESULT_BYTES: usize = 128 * 1024;
+/// What a page is shown of one step's content or one call's result, as JSON.
+pub const SHOWN_BYTES: usize = 32 * 1024;
 /// Inputs of one Connection that the Core has not yet acknowledged.
 pub const INPUTS_IN_FLIGHT: usize = 256;
 /// Instructions waiting behind a Session's current turn.

@@ -25,6 +25,8 @@ pub struct ModelRequest {
 
 /// The local tool whose output is a `Picture` of the screen.
 pub const SHARE_SCREEN: &str = "share_screen";
+/// The local tool whose output is the text on the screen.
+pub const READ_SCREEN: &str = "read_screen";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Picture {

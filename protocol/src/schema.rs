@@ -14,7 +14,8 @@ pub fn json_schema() -> Value {
     define!(ClientEvent, ServerEvent, Tokens, Me, Change, Connection, Device);
     define!(ClusterView, StepsView, Happening, ToolCall);
     define!(Recollection, MemoryFilter, Forgotten, MemoryStatus, Depth, Today, Recap);
-    define!(ServerView, PresetView);
+    define!(SessionView, StepDetail, OpenTurn, RunView, ConnectionView, Choices, DeviceView, Pairing);
+    define!(ServerView, PresetView, ServerRequest, ServerAdded);
     define!(PanelEvent, PanelRequest, SettingsView);
     json!({ "$schema": "http://json-schema.org/draft-07/schema#", "definitions": generator.take_definitions(true) })
 }

@@ -60,6 +60,8 @@ words! {
         Chat = "CHAT",
         /// Records; no reply and no tool until the wake word.
         Background = "BACKGROUND",
+        /// Side by side: each turn has the active window, and the screen if that is allowed.
+        Copilot = "COPILOT",
     }
     SessionStatus {
         Active = "ACTIVE",

@@ -1,7 +1,8 @@
 //! The record of which Channels were in a Session, and when.
 
 use jarvis_protocol::*;
-use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, UpdateMany, sea_query::Expr};
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, Select, UpdateMany, sea_query::Expr};
+use uuid::Uuid;
 
 use crate::{
     Store,
@@ -33,6 +34,7 @@ impl Store {
             status: connection.status.to_string(),
             connected_at: nanos(connection.connected_at),
             disconnected_at: connection.disconnected_at.map(nanos),
+            in_call: connection.capabilities.iter().any(|name| name == capability::IN_CALL),
         };
         let transaction = self.begin().await?;
         session::Entity::find_by_id(connection.session.0)
@@ -54,6 +56,22 @@ impl Store {
         let update = close_open(at).filter(Column::WorkspaceId.eq(workspace.0)).filter(Column::Id.eq(id.0));
         update.exec(&self.writer).await?;
         Ok(())
+    }
+
+    pub async fn set_in_call(&self, workspace: WorkspaceId, id: ConnectionId, in_call: bool) -> Result<()> {
+        let update = connection::Entity::update_many().col_expr(Column::InCall, Expr::value(in_call));
+        update
+            .filter(Column::WorkspaceId.eq(workspace.0))
+            .filter(Column::Id.eq(id.0))
+            .exec(&self.writer)
+            .await?;
+        Ok(())
+    }
+
+    /// The Member's open Connections, in any Session, newest first.
+    pub async fn open_connections(&self, member: Member) -> Result<Vec<Connection>> {
+        let rows = open_for(member.workspace.0, member.user.0).all(&self.reader).await?;
+        rows.into_iter().map(connection_from).collect()
     }
 
     /// The Member's open Connections that have tools, newest first, each with its node.
@@ -78,6 +96,15 @@ impl Store {
             .await?;
         rows.into_iter().map(connection_from).collect()
     }
+}
+
+/// Newest first.
+pub(crate) fn open_for(workspace: Uuid, user: Uuid) -> Select<connection::Entity> {
+    connection::Entity::find()
+        .filter(Column::WorkspaceId.eq(workspace))
+        .filter(Column::UserId.eq(user))
+        .filter(Column::DisconnectedAt.is_null())
+        .order_by_desc(Column::ConnectedAt)
 }
 
 /// Closes the Connections that the death of a node left open.

@@ -10,6 +10,7 @@ mod devices;
 mod entities;
 mod error;
 mod follows;
+mod history;
 mod installation;
 mod journal;
 mod lock;
@@ -22,6 +23,7 @@ mod open;
 mod ownership;
 mod people;
 mod sessions;
+mod switches;
 mod tool_calls;
 
 use std::sync::Arc;
@@ -29,6 +31,7 @@ use std::sync::Arc;
 pub use devices::{DeviceStanding, DeviceTicket};
 pub use error::StoreError;
 pub use follows::Poll;
+pub use history::SessionFilter;
 pub use installation::Account;
 pub use lock::CoreLock;
 pub use logins::Login;
@@ -38,6 +41,7 @@ pub use notices::Delivery;
 pub use ownership::Claim;
 pub use people::Credentials;
 use sea_orm::DatabaseConnection;
+pub use switches::Withheld;
 
 /// A handle on the database. Clones share their connections.
 #[derive(Clone)]

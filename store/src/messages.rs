@@ -107,12 +107,16 @@ impl Store {
         Ok(lines.split_off(surplus))
     }
 
-    async fn first_messages(&self, query: Select<message::Entity>, limit: u64) -> Result<Vec<Message>> {
+    pub(crate) async fn first_messages(
+        &self,
+        query: Select<message::Entity>,
+        limit: u64,
+    ) -> Result<Vec<Message>> {
         query.limit(row_limit(limit)).all(&self.reader).await?.into_iter().map(message_from).collect()
     }
 }
 
-fn readable_by(member: Member) -> Select<message::Entity> {
+pub(crate) fn readable_by(member: Member) -> Select<message::Entity> {
     let audience =
         Condition::any().add(Column::AudienceId.is_null()).add(Column::AudienceId.eq(member.user.0));
     message::Entity::find()

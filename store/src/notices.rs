@@ -11,6 +11,7 @@ use uuid::Uuid;
 use crate::{
     Store,
     columns::{entry_ref, from_json, json, nanos, signed, time},
+    connections::open_for,
     entities::{
         connection,
         notice::{self, Column},
@@ -60,7 +61,8 @@ impl Store {
         Ok(next.map(|row| time(row.due)))
     }
 
-    /// The Notices of every Workspace that are due, and whose Member is connected to an active Session.
+    /// The Notices of every Workspace that are due, and whose Member is connected to an active Session
+    /// and in no call.
     pub async fn deliveries(&self, now: Timestamp) -> Result<Vec<Delivery>> {
         let is_due = || Column::Due.lte(nanos(now));
         let members: Vec<(Uuid, Uuid)> = notice::Entity::find()
@@ -89,24 +91,24 @@ impl Store {
     }
 
     /// The Session of each Connection that would show a Notice, and whether it speaks. Newest first.
+    /// There is none during a call.
     async fn places_of(&self, workspace: Uuid, user: Uuid) -> Result<Vec<(SessionId, bool)>> {
         let active = session::Entity::find()
             .select_only()
             .column(session::Column::Id)
             .filter(session::Column::Id.into_expr().equals(connection::Column::SessionId.as_column_ref()))
             .filter(session::Column::Status.eq(SessionStatus::Active.as_str()));
-        let rows = connection::Entity::find()
-            .filter(connection::Column::WorkspaceId.eq(workspace))
-            .filter(connection::Column::UserId.eq(user))
-            .filter(connection::Column::DisconnectedAt.is_null())
-            .filter(Expr::exists(active.into_query()))
-            .order_by_desc(connection::Column::ConnectedAt)
-            .all(&self.reader)
-            .await?;
-        let mut places = Vec::new();
+        let open = open_for(workspace, user);
+        if open.clone().filter(connection::Column::InCall.eq(true)).one(&self.reader).await?.is_some() {
+            return Ok(Vec::new());
+        }
+        let rows = open.filter(Expr::exists(active.into_query())).all(&self.reader).await?;
+        let (mut places, withheld) = (Vec::new(), self.withheld_by(workspace, user).await?);
         for row in rows {
             let capabilities: Vec<String> = from_json("connections.capabilities", &row.capabilities)?;
-            let has = |wanted| capabilities.iter().any(|name| name == wanted);
+            let has = |wanted| {
+                capabilities.iter().any(|name| name == wanted) && !withheld.has(&row.link_id, wanted)
+            };
             if !has(capability::BRIEF) {
                 places.push((SessionId(row.session_id), has(capability::SPEECH_OUTPUT)));
             }

@@ -2,13 +2,11 @@
 
 use jarvis_protocol::*;
 use jiff::civil::Date;
-use sea_orm::{
-    ColumnTrait, DatabaseTransaction, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait, Select,
-};
+use sea_orm::{ColumnTrait, DatabaseTransaction, EntityTrait, QueryFilter, QueryOrder, QuerySelect, Select};
 
 use crate::{
-    Store,
-    columns::{nanos, row_limit, time, word},
+    SessionFilter, Store,
+    columns::{nanos, time, word},
     entities::{
         insert, member,
         session::{self, Column},
@@ -58,14 +56,7 @@ impl Store {
         before: Option<SessionId>,
         limit: u64,
     ) -> Result<Vec<Session>> {
-        let rows = sessions_of(member)
-            .apply_if(before, |query, before| query.filter(Column::Id.lt(before.0)))
-            // Ids begin with their time of creation.
-            .order_by_desc(Column::Id)
-            .limit(row_limit(limit))
-            .all(&self.reader)
-            .await?;
-        rows.iter().map(session_from).collect()
+        self.sessions_where(member, SessionFilter { before, ..Default::default() }, limit).await
     }
 }
 

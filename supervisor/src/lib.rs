@@ -16,5 +16,5 @@ pub use child::{Child, Restart};
 pub use mailbox::Counted;
 pub use routine::routine;
 pub use supervisor::Supervisor;
-pub use vitals::{inspect, restart};
+pub use vitals::{inspect, restart, tree_changes};
 pub use watched::spawn_under;

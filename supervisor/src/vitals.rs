@@ -10,17 +10,24 @@ use std::{
 
 use jarvis_protocol::{ActorState, ActorView, Failure, Timestamp};
 use ractor::{ActorCell, ActorStatus};
+use tokio::sync::watch;
 
 use crate::mailbox::Mailbox;
 
 const CAUSE_CHARS: usize = 300;
 
 static SUPERVISORS: LazyLock<Siblings> = LazyLock::new(Siblings::default);
+static CHANGED: LazyLock<watch::Sender<()>> = LazyLock::new(watch::Sender::default);
 static NEXT_ID: AtomicU64 = AtomicU64::new(1);
 
 /// Every live supervisor of this process, with the actors under it, oldest first.
 pub fn inspect() -> Vec<ActorView> {
     SUPERVISORS.views()
+}
+
+/// Marked when an actor has started, failed or left the tree, but not when its counters move.
+pub fn tree_changes() -> watch::Receiver<()> {
+    CHANGED.subscribe()
 }
 
 /// Ends the actor's current run as a crash would. False if no running child has this name.
@@ -88,6 +95,7 @@ impl Vitals {
 
     pub fn running(&self) {
         lock(&self.life).state = ActorState::Running;
+        CHANGED.send_replace(());
     }
 
     pub fn ended(&self, next: ActorState, cause: Option<&str>) {
@@ -97,6 +105,7 @@ impl Vitals {
             life.last_failure =
                 Some(Failure { time: Timestamp::now(), cause: format!("{cause:.CAUSE_CHARS$}") });
         }
+        CHANGED.send_replace(());
     }
 
     fn live_run(&self) -> Option<ActorCell> {
@@ -158,6 +167,7 @@ pub(crate) struct Listing {
 impl Drop for Listing {
     fn drop(&mut self) {
         lock(&self.among.0).remove(&self.vitals.id);
+        CHANGED.send_replace(());
     }
 }
 

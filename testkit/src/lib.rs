@@ -1,6 +1,7 @@
 //! Real parts and stand-ins for tests and benchmarks. No shipped binary depends on this crate.
 
 mod atlassian;
+mod change_feed;
 mod client;
 mod cluster;
 mod embedding_server;
@@ -27,6 +28,7 @@ mod virtual_desktop;
 pub mod wire;
 
 pub use atlassian::{SharedJira, has_mcp_atlassian};
+pub use change_feed::ChangeFeed;
 pub use client::{Answer, PATIENCE, TestClient, eventually};
 pub use cluster::{TestCluster, Wire};
 pub use embedding_server::EmbeddingServer;

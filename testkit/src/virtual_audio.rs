@@ -109,6 +109,29 @@ impl VirtualAudio {
         Ok(Recording(recorder))
     }
 
+    /// Keeps the microphone open from another process, as the application of a call does.
+    pub fn use_microphone(&self) -> Result<Recording> {
+        let (mut recorder, before) = (self.command("parec"), self.capture_streams()?);
+        recorder.args(["--device=mic.monitor", "--latency-msec=200"]).stdout(Stdio::null());
+        let recorder = Running(recorder.spawn()?);
+        wait_until("parec to start", || Ok(self.capture_streams()? > before))?;
+        Ok(Recording(recorder))
+    }
+
+    /// How many streams programs are recording, by the server's own count.
+    pub fn capture_streams(&self) -> Result<usize> {
+        let streams = self.pactl("list short source-outputs")?;
+        // The third column is the client, and the server's own streams have none.
+        Ok(streams.lines().filter(|stream| stream.split('\t').nth(2) != Some("-")).count())
+    }
+
+    /// Adds another source with the microphone's sound, and makes it the default. Neither word has a space.
+    pub fn add_microphone(&self, id: &str, name: &str) -> Result<()> {
+        let source = format!("source_name={id} source_properties=device.description={name}");
+        self.pactl(&format!("load-module module-remap-source master=mic.monitor {source}"))?;
+        self.pactl(&format!("set-default-source {id}")).map(drop)
+    }
+
     /// From now on the microphone hears the speaker, as in a room with no headphones.
     pub fn echo_speaker_into_microphone(&self) -> Result<()> {
         self.pactl(

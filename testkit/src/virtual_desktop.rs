@@ -85,6 +85,18 @@ impl VirtualDesktop {
         Ok(desktop)
     }
 
+    /// Opens another window, which takes the focus.
+    pub fn open_window(&mut self, title: &str) -> Result<()> {
+        let sign = format!("window-{}", self.programs.len());
+        let options = ["-T", title, "-e", "sh", "-c", &format!("touch {sign}; exec cat")];
+        self.launch("xterm", &options, |desktop| Ok(desktop.folder.path().join(&sign).exists()))
+    }
+
+    /// Closes the one that `open_window` opened last.
+    pub fn close_window(&mut self) {
+        self.programs.remove(0);
+    }
+
     /// The variables that make a process use this desktop and its browser, and no other.
     pub fn env(&self) -> Vec<(&'static str, OsString)> {
         vec![

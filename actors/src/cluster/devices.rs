@@ -62,7 +62,9 @@ pub(super) async fn serve(core: &Core, device: Device, run: u32, peer: Peer, inc
     let dialer = core.dialer(Member { workspace, user, role: MemberRole::Member });
     // With another device's link id, it would be sent that one's Tool Calls.
     let dialer = Arc::new(move |hello| dialer(Hello { link_id: name.clone(), ..hello }));
+    core.services.changes.device_changed(user);
     serve_device(peer, incoming, dialer).await;
+    core.services.changes.device_changed(user);
 }
 
 pub(super) async fn watch(core: Core) {

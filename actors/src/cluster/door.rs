@@ -57,7 +57,10 @@ impl Door {
                     return visitor.refuse(Refusal::new(ErrorCode::TooMany, message)).await;
                 };
                 match core.services.store.pair_device(&code_hash, &name).await {
-                    Ok(device) => visitor.certify(&self.authority, &device, self.addresses()).await,
+                    Ok(device) => {
+                        core.services.changes.device_changed(device.user);
+                        visitor.certify(&self.authority, &device, self.addresses()).await
+                    }
                     Err(StoreError::Invalid(cause)) => {
                         visitor.refuse(Refusal::new(ErrorCode::Unauthorized, cause)).await
                     }

@@ -51,6 +51,9 @@ pub(crate) enum Letter {
     /// The log has moved on, and the receiver's index should follow.
     MemoryChanged,
     NoticesPosted,
+    Changed {
+        changes: Vec<(Topic, Concern)>,
+    },
     Inspect,
     Restart {
         node: String,
@@ -126,6 +129,9 @@ impl Linked<'_> {
             }
             Letter::MemoryChanged => core.services.memories.iter().for_each(Memories::changed_elsewhere),
             Letter::NoticesPosted => core.services.scheduler.notify_one(),
+            Letter::Changed { changes } => changes
+                .into_iter()
+                .for_each(|(topic, concern)| core.services.changes.tell_here(&[topic], concern)),
             Letter::Inspect => {
                 let core = core.clone();
                 tokio::spawn(async move { reply.send(&core.inspect_here().await) });

@@ -5,6 +5,7 @@ mod door;
 mod lease;
 mod letters;
 mod operations;
+mod pairing;
 mod roster;
 
 use std::{
@@ -18,6 +19,7 @@ use jarvis_cluster::{Authority, Listener, Node};
 use jarvis_store::{Lease, Store};
 use jarvis_supervisor::{Supervisor, routine};
 pub(crate) use letters::Letter;
+pub use pairing::new_pairing;
 pub(crate) use roster::{ALONE, Host, Roster, Standing};
 use tokio::{
     net::TcpListener,
@@ -42,6 +44,8 @@ pub struct LinkParts {
 pub(crate) struct Membership {
     supervisor: OnceLock<Supervisor>,
     lease: OnceLock<Lease>,
+    /// Where devices dial this node, once its link is open.
+    link_address: OnceLock<String>,
     devices: Devices,
     usurped: SetOnce<()>,
 }
@@ -59,6 +63,7 @@ impl Core {
         let own = authority.credentials_for_core(&self.services.node)?;
         let (node, link) = Node::new(&own)?;
         let lease = Lease::new(&self.services.node, &gateway_address, &link_address);
+        let _ = self.membership.link_address.set(link_address.clone());
         let door = Arc::new(door::Door {
             core: self.clone(),
             node: node.clone(),

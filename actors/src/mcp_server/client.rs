@@ -80,6 +80,23 @@ impl Client {
         self.availability.borrow().clone()
     }
 
+    /// Runs until the actor has ended. A failure that merely repeats is no change.
+    pub fn report_changes(&self, changed: watch::Sender<()>) -> impl Future<Output = ()> + use<> {
+        let (mut availability, mut last_cause) = (self.availability.subscribe(), None);
+        async move {
+            while availability.changed().await.is_ok() {
+                let cause = match &*availability.borrow_and_update() {
+                    Availability::Down(cause) => Some(cause.clone()),
+                    _ => None,
+                };
+                if cause.is_none() || cause != last_cause {
+                    changed.send_replace(());
+                }
+                last_cause = cause;
+            }
+        }
+    }
+
     /// Takes effect at once, so that the caller's next call waits for the restart.
     pub fn report_unresponsive(&self) {
         if withdraw_tools(&self.availability) {

@@ -3,10 +3,10 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use jarvis_mcp::{McpError, Owner, ServerConfig, ServerList, Transport};
+use jarvis_mcp::{Listing, McpError, Owner, ServerConfig, ServerList, Transport};
 use jarvis_protocol::Member;
 use jarvis_supervisor::Supervisor;
-use tokio::time::Instant;
+use tokio::{sync::watch, time::Instant};
 
 use super::{McpSettings, client::Client};
 
@@ -17,11 +17,13 @@ pub struct Clients {
     running: HashMap<(String, Owner), (Arc<Client>, Instant)>,
     settings: McpSettings,
     supervisor: Supervisor,
+    pub changed: watch::Sender<()>,
 }
 
 impl Clients {
     pub fn start(configs: Vec<ServerConfig>, settings: McpSettings, supervisor: Supervisor) -> Self {
-        let mut clients = Self { configs, list: None, running: HashMap::new(), settings, supervisor };
+        let (running, changed) = Default::default();
+        let mut clients = Self { configs, list: None, running, settings, supervisor, changed };
         clients.tidy();
         clients
     }
@@ -29,6 +31,34 @@ impl Clients {
     pub fn follow(&mut self, list: ServerList) {
         self.take_up(list.servers());
         self.list = Some(list);
+    }
+
+    pub fn configs(&self) -> &[ServerConfig] {
+        &self.configs
+    }
+
+    pub fn listings(&self) -> Vec<Listing> {
+        self.list.iter().flat_map(ServerList::listings).collect()
+    }
+
+    pub fn jira(&mut self) -> Option<ServerConfig> {
+        self.refresh();
+        let is_listed =
+            |config: &&ServerConfig| self.list.as_ref().is_some_and(|list| list.has(&config.name));
+        self.configs.iter().filter(is_listed).find(|config| config.is_jira()).cloned()
+    }
+
+    pub fn edit<T>(&mut self, edit: impl FnOnce(&mut ServerList) -> T) -> Option<T> {
+        self.refresh();
+        let outcome = edit(self.list.as_mut()?);
+        self.tidy();
+        Some(outcome)
+    }
+
+    pub fn start_afresh(&mut self, server: &str, owner: Option<Owner>) {
+        self.running.retain(|(name, its), _| name != server || owner.is_some_and(|owner| owner != *its));
+        self.tidy();
+        self.changed.send_replace(());
     }
 
     pub fn names(&mut self) -> Vec<String> {
@@ -87,7 +117,11 @@ impl Clients {
         let key = (config.name.clone(), config.owner());
         let client = match self.running.remove(&key) {
             Some((client, _)) if client.config == config => client,
-            _ => Arc::new(Client::start(config, self.settings.start_deadline(), &self.supervisor)),
+            _ => {
+                let client = Client::start(config, self.settings.start_deadline(), &self.supervisor);
+                tokio::spawn(client.report_changes(self.changed.clone()));
+                Arc::new(client)
+            }
         };
         self.running.insert(key, (client.clone(), Instant::now()));
         client
@@ -110,6 +144,7 @@ impl Clients {
         self.configs.retain(|config| matches!(config.transport, Transport::Tickets { .. }));
         listed.retain(|server| self.configs.iter().all(|embedded| embedded.name != server.name));
         self.configs.splice(..0, listed);
+        self.changed.send_replace(());
     }
 }
 

@@ -2,18 +2,19 @@
 
 mod client;
 mod clients;
+mod views;
 
 use std::{
     sync::{Arc, Mutex, MutexGuard, PoisonError},
     time::Duration,
 };
 
-use jarvis_mcp::{ServerConfig, ServerList};
+use jarvis_mcp::{Owner, ServerConfig, ServerList, Transport};
 use jarvis_protocol::{Member, ServerTool, ToolResult};
 use jarvis_supervisor::{Supervisor, routine};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use tokio::time::Instant;
+use tokio::{sync::watch, time::Instant};
 use tokio_util::sync::CancellationToken;
 
 use self::{
@@ -148,6 +149,42 @@ impl McpServers {
     /// The server as this Member reaches it.
     pub(crate) fn config(&self, member: Member, server: &str) -> Result<ServerConfig, String> {
         lock(&self.clients).config(member, server)
+    }
+
+    pub(crate) fn is_embedded(&self, server: &str) -> bool {
+        let is_it = |config: &ServerConfig| {
+            config.name == server && matches!(config.transport, Transport::Tickets { .. })
+        };
+        lock(&self.clients).configs().iter().any(is_it)
+    }
+
+    /// The first of the list's servers that is a Jira.
+    pub(crate) fn jira(&self) -> Option<ServerConfig> {
+        lock(&self.clients).jira()
+    }
+
+    /// Whether the name is taken, by a server that is in use or not.
+    pub(crate) fn is_listed(&self, server: &str) -> bool {
+        self.is_embedded(server) || self.edit(|list| list.has(server)).unwrap_or(false)
+    }
+
+    /// What it changes is taken up at once. None if no list is followed.
+    pub(crate) fn edit<T>(&self, edit: impl FnOnce(&mut ServerList) -> T) -> Option<T> {
+        lock(&self.clients).edit(edit)
+    }
+
+    /// Marked when a server comes, goes, starts or fails.
+    pub(crate) fn changes(&self) -> watch::Receiver<()> {
+        lock(&self.clients).changed.subscribe()
+    }
+
+    pub(crate) fn start_deadline(&self) -> Duration {
+        self.settings.start_deadline()
+    }
+
+    /// With no wait for a backoff. Calls under way finish first. With no `owner`, everyone's clients.
+    pub(crate) fn start_afresh(&self, server: &str, owner: Option<Owner>) {
+        lock(&self.clients).start_afresh(server, owner);
     }
 
     pub(crate) fn kill(&self, server: &str) {

@@ -38,6 +38,8 @@ pub(super) struct Writer {
     arguments: Arguments,
     claim: Claim,
     settings: Settings,
+    /// Which `Changes::settings_edition` they are as new as.
+    settings_edition: u64,
     turns: orchestrator::State,
     runs: HashMap<WorkId, (ActorCell, CancellationToken)>,
     /// Calls to the outside whose results are not yet committed.
@@ -65,7 +67,8 @@ impl Writer {
             }
             entries.iter().for_each(|entry| turns.apply(entry));
         }
-        let settings = services.patiently(|| services.settings_for(claim.session.user)).await?;
+        let settings_edition = services.changes.settings_edition();
+        let settings = services.patiently(|| services.turn_settings(claim.session.user)).await?;
         let seen_ids = SeenIds(
             services
                 .patiently(|| services.store.greatest_message_id(seat.workspace, seat.id, CEILING))
@@ -77,6 +80,7 @@ impl Writer {
             arguments,
             claim,
             settings,
+            settings_edition,
             turns,
             runs,
             calls,
@@ -198,10 +202,7 @@ impl Writer {
                     self.acknowledge_again(connection, user, &input, &earlier);
                     return Ok(());
                 }
-                // Servers come and go, but not under a turn, whose route must come out the same on each run.
-                if self.turns.is_settled() {
-                    self.settings.other_servers = self.arguments.services.other_servers();
-                }
+                self.refresh_settings().await?;
                 let may_be_coding = input.level != Level::Background
                     && orchestrator::may_stop_a_run(&input.text)
                     && self.has_lately_started_coding(user).await?;
@@ -211,7 +212,10 @@ impl Writer {
             ClientEvent::Cancel => Event::Cancelled { user },
             ClientEvent::Interrupted { reply, spoken_chars } => Event::Interrupted { reply, spoken_chars },
             ClientEvent::SetStatus { status } => Event::StatusSet { status },
-            ClientEvent::Hello(_) | ClientEvent::ToolResult { .. } | ClientEvent::Report { .. } => {
+            ClientEvent::Hello(_)
+            | ClientEvent::ToolResult { .. }
+            | ClientEvent::Report { .. }
+            | ClientEvent::InCall { .. } => {
                 return Ok(());
             }
         };
@@ -224,6 +228,22 @@ impl Writer {
             self.step(event, Some(connection)).await?;
         }
         self.arguments.seat.tell(Some(connection), News::Dealt(number));
+        Ok(())
+    }
+
+    /// Under a turn only policies change, since its route must come out the same on each run.
+    async fn refresh_settings(&mut self) -> Result {
+        let (services, user) = (&self.arguments.services, self.claim.session.user);
+        let edition = services.changes.settings_edition();
+        match (self.turns.is_settled(), edition == self.settings_edition) {
+            (true, true) => services.choose_servers(&mut self.settings),
+            (true, false) => {
+                self.settings = services.patiently(|| services.turn_settings(user)).await?;
+                self.settings_edition = edition;
+            }
+            (false, true) => {}
+            (false, false) => self.settings.policies = services.patiently(|| services.policies()).await?,
+        }
         Ok(())
     }
 
@@ -264,6 +284,7 @@ impl Writer {
             let (services, is_settled) = (&self.arguments.services, self.turns.is_settled());
             services.patiently(|| services.store.append(&self.claim, &decision.entries, is_settled)).await?;
             services.memories.iter().for_each(Memories::committed);
+            services.changes.committed(self.claim.session.user, &decision.entries);
             let has = |wanted: fn(&Fact) -> bool| decision.entries.iter().any(|entry| wanted(&entry.fact));
             if has(|fact| matches!(fact, Fact::NoticePosted { .. })) {
                 services.notices_posted();

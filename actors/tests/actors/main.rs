@@ -1,5 +1,6 @@
 //! A whole Core in this process: SQLite, the real embedder and real MCP servers, with a scripted model.
 
+mod api;
 mod connections;
 mod conversation;
 mod fixture;

@@ -19,7 +19,7 @@ use super::{
 /// Long, because cpal makes PulseAudio's queue one period long, and the server drops what does not fit.
 const PERIOD: Duration = Duration::from_millis(200);
 const RING_SECONDS: usize = 20;
-/// How often the default device, and the count of samples against the clock, are checked.
+/// How often the choice of device, and the count of samples against the clock, are checked.
 const CHECK_EVERY: Duration = Duration::from_secs(1);
 /// Fewer missing samples than this are put down to the device's clock drifting.
 const SHORTEST_GAP: Duration = Duration::from_millis(400);
@@ -54,9 +54,9 @@ struct Ring {
 }
 
 impl Recorder {
-    /// Opens the default microphone or loopback.
-    pub fn open(kind: DeviceKind, timeline: Timeline) -> Result<Self, DeviceError> {
-        let endpoint = Endpoint::find(kind)?;
+    /// Opens the microphone or loopback of this name, or else the default one.
+    pub fn open(kind: DeviceKind, name: Option<&str>, timeline: Timeline) -> Result<Self, DeviceError> {
+        let endpoint = Endpoint::find(kind, name)?;
         let (_stream, ring) =
             endpoint.start(PERIOD, |config| with_sample_type!(endpoint.format, build(&endpoint, config)))?;
         let now = timeline.now();
@@ -106,7 +106,7 @@ impl Recorder {
 
         let mut lost = overrun;
         if now >= self.last_check + CHECK_EVERY {
-            self.endpoint.check_still_default()?;
+            self.endpoint.check_still_chosen()?;
             lost += self.least_lag.take().unwrap_or_default();
             self.last_check = now;
         }

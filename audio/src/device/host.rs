@@ -1,4 +1,4 @@
-//! Finding the default devices, and what recording and playback share.
+//! What recording and playback share.
 
 use std::{
     fmt,
@@ -11,10 +11,10 @@ use std::{
 
 use cpal::{
     BufferSize, Device, ErrorKind, Host, SampleFormat, Stream, StreamConfig,
-    traits::{DeviceTrait, HostTrait, StreamTrait},
+    traits::{DeviceTrait, StreamTrait},
 };
 
-use super::DeviceError;
+use super::{DeviceError, choice::choose};
 
 pub(super) const OPEN_DEADLINE: Option<Duration> = Some(Duration::from_secs(10));
 /// A device that takes or gives no samples for this long is gone, whatever its driver says.
@@ -61,9 +61,11 @@ macro_rules! with_sample_type {
 }
 pub(super) use with_sample_type;
 
-/// The default device of one kind, at its own rate, channel count and sample format.
+/// A device of one kind, at its own rate, channel count and sample format.
 pub(super) struct Endpoint {
     host: Host,
+    /// The name that the settings give.
+    wanted: Option<String>,
     pub device: Device,
     pub kind: DeviceKind,
     pub format: SampleFormat,
@@ -72,11 +74,10 @@ pub(super) struct Endpoint {
 }
 
 impl Endpoint {
-    pub fn find(kind: DeviceKind) -> Result<Self, DeviceError> {
+    pub fn find(kind: DeviceKind, wanted: Option<&str>) -> Result<Self, DeviceError> {
         let failed = |error| DeviceError::from_cpal(kind, &error);
-        silence_alsa();
         let host = host().map_err(failed)?;
-        let device = default_device(&host, kind)?;
+        let device = choose(&host, kind, wanted)?;
         let config =
             if kind == DeviceKind::Speaker || !device.supports_input() && kind == DeviceKind::Loopback {
                 device.default_output_config()
@@ -86,7 +87,8 @@ impl Endpoint {
             .map_err(failed)?;
         let name = device.description().map_err(failed)?.name().to_owned();
         let info = DeviceInfo { name, sample_rate: config.sample_rate(), channels: config.channels() };
-        Ok(Self { host, device, kind, format: config.sample_format(), info, failure: Arc::default() })
+        let wanted = wanted.map(str::to_owned);
+        Ok(Self { host, wanted, device, kind, format: config.sample_format(), info, failure: Arc::default() })
     }
 
     /// Asks for callbacks every `period`, since PulseAudio's default is two seconds, and settles for
@@ -119,18 +121,19 @@ impl Endpoint {
     }
 
     /// PulseAudio moves the stream of an unplugged device to any other source, and reports nothing.
-    pub fn check_still_default(&self) -> Result<(), DeviceError> {
-        if default_device(&self.host, self.kind)?.id().ok() == self.device.id().ok() {
+    pub fn check_still_chosen(&self) -> Result<(), DeviceError> {
+        if choose(&self.host, self.kind, self.wanted.as_deref())?.id().ok() == self.device.id().ok() {
             return Ok(());
         }
-        Err(DeviceError::new(self.kind, format!("{} is no longer the default device", self.info.name)))
+        Err(DeviceError::new(self.kind, format!("{} is no longer the device to use", self.info.name)))
     }
 }
 
 /// Once PulseAudio has answered, Jarvis waits for it. Falling back to ALSA while it restarts would
 /// take the hardware from it.
-fn host() -> Result<Host, cpal::Error> {
+pub(super) fn host() -> Result<Host, cpal::Error> {
     static USES_PULSEAUDIO: AtomicBool = AtomicBool::new(false);
+    silence_alsa();
     let host = cpal::default_host();
     let is_pulseaudio = is_pulseaudio(&host);
     if USES_PULSEAUDIO.fetch_or(is_pulseaudio, Ordering::Relaxed) && !is_pulseaudio {
@@ -139,35 +142,8 @@ fn host() -> Result<Host, cpal::Error> {
     Ok(host)
 }
 
-fn is_pulseaudio(host: &Host) -> bool {
+pub(super) fn is_pulseaudio(host: &Host) -> bool {
     host.id().name().eq_ignore_ascii_case("pulseaudio")
-}
-
-fn default_device(host: &Host, kind: DeviceKind) -> Result<Device, DeviceError> {
-    let device = match kind {
-        DeviceKind::Speaker => host.default_output_device(),
-        // With no microphone, PulseAudio's default source is the speaker's monitor. Taking that would
-        // let anyone in a call give instructions.
-        DeviceKind::Microphone => host
-            .default_input_device()
-            .filter(|input| !monitor_name(host).is_some_and(|monitor| has_id(input, &monitor))),
-        // cpal taps an output device only if it has no input of its own, which it would record instead.
-        DeviceKind::Loopback if cfg!(target_os = "macos") => {
-            host.default_output_device().filter(|output| !output.supports_input())
-        }
-        DeviceKind::Loopback => monitor_name(host)
-            .and_then(|monitor| host.input_devices().ok()?.find(|input| has_id(input, &monitor))),
-    };
-    device.ok_or_else(|| DeviceError::new(kind, "none was found"))
-}
-
-fn monitor_name(host: &Host) -> Option<String> {
-    let output = is_pulseaudio(host).then(|| host.default_output_device())??;
-    Some(format!("{}.monitor", output.id().ok()?.id()))
-}
-
-fn has_id(device: &Device, id: &str) -> bool {
-    device.id().is_ok_and(|own| own.id() == id)
 }
 
 /// ALSA prints a dozen lines for each missing device. This sends this thread's to a buffer instead.

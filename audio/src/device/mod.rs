@@ -1,16 +1,22 @@
 //! Microphone, loopback and speaker, through cpal. Every call here may block: use a thread.
 
 mod capture;
+mod choice;
 mod error;
 mod host;
 mod playback;
+#[cfg(target_os = "linux")]
+mod users;
 
 use std::time::{Duration, Instant};
 
 pub use capture::{Block, Recorder};
+pub use choice::device_names;
 pub use error::DeviceError;
 pub use host::{DeviceInfo, DeviceKind};
 pub use playback::Playback;
+#[cfg(target_os = "linux")]
+pub use users::MicrophoneUsers;
 
 /// The one monotonic clock of microphone, loopback and playback.
 #[derive(Clone, Copy, Debug)]
@@ -30,6 +36,6 @@ impl Timeline {
 pub fn probe(kind: DeviceKind) -> Result<DeviceInfo, DeviceError> {
     match kind {
         DeviceKind::Speaker => Playback::open().map(|playback| playback.info().clone()),
-        _ => Recorder::open(kind, Timeline::start()).map(|recorder| recorder.info().clone()),
+        _ => Recorder::open(kind, None, Timeline::start()).map(|recorder| recorder.info().clone()),
     }
 }

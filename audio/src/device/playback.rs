@@ -1,4 +1,4 @@
-//! Playing through the default speaker.
+//! Playing through a speaker.
 
 use std::{
     sync::{
@@ -43,7 +43,12 @@ struct Shared {
 
 impl Playback {
     pub fn open() -> Result<Self, DeviceError> {
-        let endpoint = Endpoint::find(DeviceKind::Speaker)?;
+        Self::open_named(None)
+    }
+
+    /// With no such speaker, it opens the default one.
+    pub fn open_named(name: Option<&str>) -> Result<Self, DeviceError> {
+        let endpoint = Endpoint::find(DeviceKind::Speaker, name)?;
         let (_stream, ring) =
             endpoint.start(PERIOD, |config| with_sample_type!(endpoint.format, build(&endpoint, config)))?;
         Ok(Self { _stream, endpoint, ring })

@@ -40,10 +40,13 @@ pub enum AttentionState {
 #[derive(Debug)]
 pub struct Attention {
     track: Track,
+    own_wake_word: Option<String>,
     conversation: Duration,
     always_conversation: bool,
     /// Speech that starts in one of these follows up a reply.
     follow_ups: Vec<Range<Duration>>,
+    /// When push-to-talk was held. The last has no end while it still is.
+    pushes: Vec<Range<Duration>>,
     /// An overheard request, which the name may yet claim: "Create a ticket… Jarvis."
     lead_in: Option<Utterance>,
     /// An instruction or follow-up that may go on.
@@ -55,9 +58,11 @@ impl Attention {
     pub fn new(track: Track, settings: &HearingSettings) -> Self {
         Self {
             track,
+            own_wake_word: settings.own_wake_word(),
             conversation: Duration::from_secs(settings.conversation_seconds),
             always_conversation: false,
             follow_ups: Vec::new(),
+            pushes: Vec::new(),
             lead_in: None,
             held: None,
             now: Duration::ZERO,
@@ -79,8 +84,29 @@ impl Attention {
         self.follow_up(at..at.saturating_add(self.conversation));
     }
 
+    /// All that is said while it is held is one instruction, which needs no wake word.
+    pub fn push_to_talk(&mut self, held: bool, at: Duration) {
+        match self.pushes.last_mut().filter(|push| push.end == Duration::MAX) {
+            Some(push) if !held => push.end = at,
+            None if held => self.pushes.push(at..Duration::MAX),
+            _ => {}
+        }
+    }
+
+    pub fn is_pushed(&self, speech: Range<Duration>) -> bool {
+        self.push_over(speech).is_some()
+    }
+
+    /// Words that were heard, and wait for what may follow.
+    pub fn held_text(&self) -> impl Iterator<Item = &str> {
+        self.lead_in.iter().chain(&self.held).map(|utterance| utterance.text.as_str())
+    }
+
     pub fn state(&self) -> AttentionState {
-        if self.held.is_some() || self.unnamed_level(self.now) == Level::Conversation {
+        if self.held.is_some()
+            || !self.pushes.is_empty()
+            || self.unnamed_level(self.now) == Level::Conversation
+        {
             AttentionState::Listening
         } else {
             AttentionState::Passive
@@ -90,11 +116,15 @@ impl Attention {
     /// Takes the track's transcripts, in the order spoken.
     pub fn heard(&mut self, transcript: Transcript) -> Vec<Utterance> {
         let mut released = self.advance(transcript.start);
-        let (text, addressed) = language::settle_name(&transcript);
+        let (text, addressed) = match &self.own_wake_word {
+            Some(wake_word) => language::settle_own_name(&transcript.text, wake_word),
+            None => language::settle_name(&transcript),
+        };
         if text.is_empty() {
             return released;
         }
-        let named = addressed && self.track == Track::Microphone;
+        let is_pushed = self.is_pushed(transcript.start..transcript.end);
+        let named = (addressed || is_pushed) && self.track == Track::Microphone;
         let level = if named { Level::Instruction } else { self.unnamed_level(transcript.start) };
         let mut next =
             Utterance { text, level, track: self.track, start: transcript.start, end: transcript.end };
@@ -133,14 +163,18 @@ impl Attention {
     /// transcribed, that is the time at which it began.
     pub fn advance(&mut self, until: Duration) -> Vec<Utterance> {
         self.now = until;
+        let is_due = self.deadline().is_some_and(|deadline| until >= deadline);
         self.follow_ups.retain(|window| window.end >= until);
-        if self.deadline().is_some_and(|deadline| until >= deadline) { self.flush() } else { Vec::new() }
+        self.pushes.retain(|push| push.end > until);
+        if is_due { self.flush() } else { Vec::new() }
     }
 
     /// The time to which `advance` must get to release what is held.
     pub fn deadline(&self) -> Option<Duration> {
         match (&self.held, &self.lead_in) {
-            (Some(held), _) => Some(held.end + held.patience()),
+            (Some(held), _) => {
+                Some(self.push_over(held.start..held.end).map_or(held.end + held.patience(), |push| push.end))
+            }
             (None, lead_in) => lead_in.as_ref().map(|lead_in| lead_in.end + BEFORE_THE_NAME),
         }
     }
@@ -154,6 +188,12 @@ impl Attention {
             }
             (lead_in, held) => lead_in.into_iter().chain(held).collect(),
         }
+    }
+
+    /// The push in which most of this speech lies, or in which it begins.
+    fn push_over(&self, speech: Range<Duration>) -> Option<&Range<Duration>> {
+        let middle = (speech.start + speech.end) / 2;
+        self.pushes.iter().find(|push| push.contains(&speech.start) || push.contains(&middle))
     }
 
     fn unnamed_level(&self, start: Duration) -> Level {

@@ -82,6 +82,11 @@ impl Endpointer {
         !self.open.is_empty()
     }
 
+    /// If so, the open span is at least a whole silence from its end, unless it is cut.
+    pub fn is_sounding(&self) -> bool {
+        self.open.last().is_some_and(|frame| frame.voiced)
+    }
+
     /// No later span's speech starts before this frame.
     pub fn undecided_from(&self) -> u64 {
         self.next - self.open.len() as u64 - self.voiced_run

@@ -54,10 +54,11 @@ impl Listener {
         settings: &HearingSettings,
     ) -> anyhow::Result<Self> {
         settings.validate()?;
+        let is_scored = track == Track::Microphone && settings.own_wake_word().is_none();
         Ok(Self {
             track,
             voice: VoiceDetector::load(environment, folder)?,
-            wake: (track == Track::Microphone).then(|| WakeScorer::load(environment, folder)).transpose()?,
+            wake: is_scored.then(|| WakeScorer::load(environment, folder)).transpose()?,
             silence: settings.silence(),
             endpointer: Endpointer::new(settings.silence()),
             samples: Vec::new(),
@@ -106,6 +107,11 @@ impl Listener {
     /// When the speech in progress began.
     pub fn speech_since(&self) -> Option<Duration> {
         self.endpointer.in_speech().then(|| self.settled_until())
+    }
+
+    /// The samples of the speech in progress, if its voice is still sounding.
+    pub fn speech_so_far(&self) -> Option<&[f32]> {
+        self.endpointer.is_sounding().then_some(&self.samples)
     }
 
     /// All speech that began before this time has been returned. `Attention::advance` takes it.

@@ -5,6 +5,8 @@ use std::time::Duration;
 use anyhow::ensure;
 use serde::{Deserialize, Serialize};
 
+const USUAL_WAKE_WORD: &str = "Jarvis";
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct HearingSettings {
@@ -14,6 +16,8 @@ pub struct HearingSettings {
     pub url: Option<String>,
     /// The environment variable that holds the server's key.
     pub api_key_env: Option<String>,
+    /// Any but the usual one is known by its spelling alone.
+    pub wake_word: String,
     /// The silence that ends an utterance, from 500 to 800.
     pub silence_ms: u64,
     /// Speech that starts this soon after a reply needs no wake word.
@@ -30,6 +34,7 @@ impl Default for HearingSettings {
             speech_model: "openai/whisper-base".into(),
             url: None,
             api_key_env: None,
+            wake_word: USUAL_WAKE_WORD.into(),
             silence_ms: 600,
             conversation_seconds: 8,
             loopback: false,
@@ -49,6 +54,12 @@ impl HearingSettings {
             self.url.is_some() || self.api_key_env.is_none(),
             "`api_key_env` under [hearing] is for a server; set `url` too, or remove it"
         );
+        ensure!(
+            (3..=30).contains(&self.wake_word.chars().count())
+                && self.wake_word.chars().all(char::is_alphabetic),
+            "wake_word is {:?}; give one word of 3 to 30 letters",
+            self.wake_word
+        );
         ensure!((500..=800).contains(&silence_ms), "silence_ms is {silence_ms}; set it from 500 to 800");
         ensure!(
             conversation_seconds <= 3600,
@@ -56,6 +67,11 @@ impl HearingSettings {
         );
         ensure!(threads <= 64, "threads is {threads}; set it from 1 to 64, or to 0 to let Jarvis choose");
         Ok(())
+    }
+
+    /// In lower case, if it is not the one that the classifier knows.
+    pub(crate) fn own_wake_word(&self) -> Option<String> {
+        (!self.wake_word.eq_ignore_ascii_case(USUAL_WAKE_WORD)).then(|| self.wake_word.to_lowercase())
     }
 
     pub(crate) fn silence(&self) -> Duration {

@@ -29,6 +29,12 @@ pub trait SpeechToText: Send {
     /// The words in at most 30 seconds of samples. Empty if there are none.
     fn transcribe(&mut self, samples: &[f32]) -> anyhow::Result<String>;
 
+    /// A quick guess at speech that is still going on, given up once `unwanted` is aborted. By default
+    /// there is none, since a server would charge for each.
+    fn preview(&mut self, _samples: &[f32], _unwanted: &AbortHandle) -> Option<String> {
+        None
+    }
+
     /// The handle through which it is told what names to expect. By default it takes no notice.
     fn vocabulary(&self) -> Vocabulary {
         Vocabulary::default()
@@ -48,6 +54,10 @@ pub trait SpeechToText: Send {
 impl SpeechToText for Box<dyn SpeechToText> {
     fn transcribe(&mut self, samples: &[f32]) -> anyhow::Result<String> {
         (**self).transcribe(samples)
+    }
+
+    fn preview(&mut self, samples: &[f32], unwanted: &AbortHandle) -> Option<String> {
+        (**self).preview(samples, unwanted)
     }
 
     fn vocabulary(&self) -> Vocabulary {

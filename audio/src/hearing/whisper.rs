@@ -24,6 +24,9 @@ const SAMPLES_PER_POSITION: usize = SAMPLE_RATE as usize / 50;
 /// Whisper errs and loops when the context is tight around the speech, or very short.
 const CONTEXT_MARGIN: usize = 128;
 const LEAST_CONTEXT: usize = 512;
+/// A preview hears only the end of long speech, and in a tight context: its encoding cannot be aborted.
+const PREVIEW_SAMPLES: usize = 8 * SAMPLE_RATE as usize;
+const LEAST_PREVIEW_CONTEXT: usize = 256;
 /// Mean log-probability of a token under which a short context gets a second try at the full one.
 const DOUBTFUL: f32 = -1.0;
 /// And under which the text is a guess at noise.
@@ -61,7 +64,7 @@ impl AbortHandle {
         self.0.store(true, Ordering::Relaxed);
     }
 
-    pub(crate) fn is_aborted(&self) -> bool {
+    pub fn is_aborted(&self) -> bool {
         self.0.load(Ordering::Relaxed)
     }
 }
@@ -225,6 +228,18 @@ impl SpeechToText for Whisper {
             words = without_repeats(&words);
         }
         Ok(if decoded.confidence >= GUESSED { words.join(" ") } else { String::new() })
+    }
+
+    fn preview(&mut self, samples: &[f32], unwanted: &AbortHandle) -> Option<String> {
+        let (skipped, samples) = samples.split_at(samples.len().saturating_sub(PREVIEW_SAMPLES));
+        let positions = samples.len() / SAMPLES_PER_POSITION + CONTEXT_MARGIN / 2;
+        let own = std::mem::replace(&mut self.abort, unwanted.clone());
+        let decoded = self.decode(samples, positions.next_multiple_of(32).max(LEAST_PREVIEW_CONTEXT), &[]);
+        self.abort = own;
+        let decoded = decoded.ok().filter(|decoded| decoded.confidence >= GUESSED)?;
+        let spoken = spoken_words(&decoded.text);
+        let words = without_repeats(&spoken.split_whitespace().collect::<Vec<_>>()).join(" ");
+        (!words.is_empty()).then(|| if skipped.is_empty() { words } else { format!("… {words}") })
     }
 
     fn vocabulary(&self) -> Vocabulary {

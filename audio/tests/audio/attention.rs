@@ -48,6 +48,36 @@ fn scored(text: &str, score: f32, at: f32) -> String {
 }
 
 #[test]
+fn what_is_said_while_the_key_is_held_is_one_instruction_that_ends_with_it() {
+    let mut attention = microphone();
+    attention.push_to_talk(true, seconds(2.0));
+    assert_eq!(attention.state(), AttentionState::Listening);
+
+    assert_eq!(shown(attention.heard(said(0.5, "That was odd."))), ["BACKGROUND That was odd."]);
+    assert_eq!(attention.heard(said(3.0, "The login page is blank.")), []);
+    assert_eq!(attention.heard(said(12.0, "File that.")), []);
+    attention.push_to_talk(false, seconds(13.1));
+
+    assert_eq!(shown(attention.advance(seconds(13.2))), ["INSTRUCTION The login page is blank. File that."]);
+    assert_eq!(play(attention, &[(14.0, "Where were we.")]), ["BACKGROUND Where were we."]);
+}
+
+#[test]
+fn another_wake_word_takes_the_place_of_the_usual_one() {
+    let settings = HearingSettings { wake_word: "Friday".into(), ..HearingSettings::default() };
+    let heard = |text| play(Attention::new(Track::Microphone, &settings), &[(0.0, text)]).concat();
+
+    assert_eq!(heard("Friday, create a ticket."), "INSTRUCTION Jarvis, create a ticket.");
+    assert_eq!(heard("The release is on Friday."), "BACKGROUND The release is on Friday.");
+    assert_eq!(heard("Jarvis, create a ticket."), "BACKGROUND Jarvis, create a ticket.");
+    for wake_word in ["", "hey you", "R2D2"] {
+        let error =
+            HearingSettings { wake_word: wake_word.into(), ..settings.clone() }.validate().unwrap_err();
+        assert!(error.to_string().contains("one word"), "{error}");
+    }
+}
+
+#[test]
 fn the_name_addresses_jarvis_from_anywhere_with_or_without_commas() {
     let texts = [
         "Jarvis, create a ticket.",

@@ -1,6 +1,7 @@
 //! Hearing and speaking, through the real models wherever one is involved.
 
 mod attention;
+mod canceller;
 mod endpointing;
 mod files;
 mod hearing;

@@ -79,7 +79,7 @@ pub async fn serve(Options { database_url }: Options) -> Result<Value> {
     core.warm_up().await;
     let settings = GatewaySettings { listen: (Ipv4Addr::LOCALHOST, 0).into(), ..Default::default() };
     let dialer_for = Arc::new(move |member| core.dialer(member));
-    let gateway = Gateway::start(&settings, store, dialer_for, Arc::new(NoOperator), None).await?;
+    let gateway = Gateway::start(&settings, store, dialer_for, Arc::new(NoOperator), None, None).await?;
     println!("{}", gateway.address());
     tokio::io::stdin().read_to_end(&mut Vec::new()).await?;
     Ok(json!({}))

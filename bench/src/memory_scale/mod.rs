@@ -1,7 +1,6 @@
 //! How search, import and the files grow when Memory holds ten times as much.
 
 mod home;
-mod talk;
 
 use std::{
     fs,
@@ -13,11 +12,11 @@ use anyhow::{Result, ensure};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Map, Value, json};
 
-use self::{
-    home::{Home, Searches},
+use self::home::{Home, Searches};
+use crate::{
+    figures::{percentile, rounded},
     talk::{Line, Talk},
 };
-use crate::figures::percentile;
 
 const GROWTH: usize = 10;
 const MEETING_LINES: usize = 400;
@@ -145,8 +144,4 @@ impl Size {
             "forget_s": rounded(self.home.forget(&known[0].id)?.as_secs_f64()),
         }))
     }
-}
-
-fn rounded(figure: f64) -> f64 {
-    (figure * 100.0).round() / 100.0
 }

@@ -41,9 +41,7 @@ async fn its_own_voice_on_both_tracks_neither_wakes_nor_is_recorded() {
         .reply("Ticket JX-412 created. To change it, just say: Jarvis, update the ticket. Shall I stop?");
     running.status("the reply to end", |status| *status == Status::Listening).await;
     // Each track is heard in order and an instruction flushes both, so an echo would come before this.
-    // That it is heard twice shows that the speaker does reach both tracks.
-    audio.play_through_speaker(&follow_up).unwrap();
-    running.core.expect(Level::Background, "weather").await;
+    audio.play_into_microphone(&follow_up).unwrap();
     let input = running.core.expect(Level::Instruction, "weather").await;
     assert!(input.text.starts_with("Jarvis") && !input.text.contains("ticket"), "{input:?}");
     running.stop().await;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use jarvis_audio::{
     Attention, DeviceKind, Hearing, HearingSettings, Listener, Piper, TextToSpeech, Whisper, write_wav,
 };
-use jarvis_bridge::{Audio, Bridge, BridgeEvent, BridgeParts, Engines, Input, Output, Status, Tools};
+use jarvis_bridge::{Audio, Bridge, BridgeEvent, BridgeParts, Desk, Engines, Input, Output, Status, Tools};
 use jarvis_local_tools::Toolbox;
 use jarvis_protocol::{Join, SessionType, Track};
 use jarvis_providers::{Models, OnnxEnvironment, SpeechSettings};
@@ -126,8 +126,19 @@ impl Running {
         audio: Option<Audio>,
         tools: Option<Tools>,
     ) -> Self {
+        Self::at_desk(core, outbox, audio, tools, None).await
+    }
+
+    pub async fn at_desk(
+        core: ScriptedCore,
+        outbox: &Path,
+        audio: Option<Audio>,
+        tools: Option<Tools>,
+        desk: Option<Desk>,
+    ) -> Self {
         let (dialer, join) = (core.dialer.clone(), Join::Latest(core.session.kind));
-        let parts = BridgeParts { dialer, join, device: DEVICE.into(), outbox: outbox.into(), audio, tools };
+        let parts =
+            BridgeParts { dialer, join, device: DEVICE.into(), outbox: outbox.into(), audio, tools, desk };
         let (bridge, events) = Bridge::start(parts).await.unwrap();
         Self { bridge, core, events, seen: Vec::new() }
     }
@@ -169,5 +180,10 @@ impl Running {
         self.bridge.stop().await;
         self.seen.extend(std::iter::from_fn(|| self.events.try_recv().ok()));
         self.seen
+    }
+
+    /// Adds to `seen` all that has been sent so far.
+    pub fn catch_up(&mut self) {
+        self.seen.extend(std::iter::from_fn(|| self.events.try_recv().ok()));
     }
 }

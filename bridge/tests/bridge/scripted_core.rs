@@ -75,8 +75,12 @@ impl ScriptedCore {
 
     /// Hangs up, and refuses every dial until the next `welcome`.
     pub fn go_away(&mut self) {
-        self.is_away.store(true, Ordering::SeqCst);
+        self.refuse_dials();
         self.hang_up();
+    }
+
+    pub fn refuse_dials(&self) {
+        self.is_away.store(true, Ordering::SeqCst);
     }
 
     pub fn send(&self, event: ServerEvent) {

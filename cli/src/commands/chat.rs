@@ -18,12 +18,15 @@ pub struct SessionChoice {
     /// Start a new Session
     #[arg(long, conflicts_with = "session")]
     new: bool,
+    /// Use a COPILOT Session, in which a Bridge adds its active window to each turn
+    #[arg(long, conflicts_with = "session")]
+    copilot: bool,
 }
 
 impl SessionChoice {
     pub fn join(&self) -> Join {
-        let chat = if self.new { Join::New(SessionType::Chat) } else { Join::Latest(SessionType::Chat) };
-        self.session.map_or(chat, Join::Session)
+        let kind = if self.copilot { SessionType::Copilot } else { SessionType::Chat };
+        self.session.map_or(if self.new { Join::New(kind) } else { Join::Latest(kind) }, Join::Session)
     }
 }
 

@@ -40,7 +40,8 @@ pub async fn run(options: Options, context: &Context) -> Result<()> {
         let _ = setrlimit(Resource::RLIMIT_NOFILE, soft.max(hard.min(OPEN_FILES)), hard);
     }
     let node = plan.node.clone();
-    let (host, serving) = Host::serve(context, &settings, plan).await?;
+    let lock = Host::claim(context, &plan)?;
+    let (host, serving) = Host::serve(context, &settings, plan, lock).await?;
     let mut signals = Signals::catch()?;
     if context.json {
         println!("{}", json!({ "node": node, "gateway": serving.gateway, "link": serving.link }));

@@ -7,6 +7,7 @@ use jarvis_coding::Workshop;
 use jarvis_gateway::local_client;
 use jarvis_local_tools::{Desktop, Environment, Rules, Tool};
 use jarvis_mcp::{McpClient, ServerConfig, ServerList};
+use jarvis_panel::PanelFolder;
 use jarvis_protocol::{ModelRequest, PromptMessage, Role, ToolResult};
 use jarvis_providers::{LanguageSettings, Presence, RERANKING_MODEL, Wanted};
 use serde_json::json;
@@ -55,9 +56,10 @@ pub async fn run(context: &Context) -> Result<()> {
     match context.settings() {
         Err(error) => drop(report.require("settings", Err(error))?),
         Ok(settings) => {
-            report.require("settings", Ok(context.home.join("jarvis.toml").display().to_string()))?;
+            report.require("settings", Ok(context.settings_file().display().to_string()))?;
             check_core(&mut report, context, &settings).await?;
             check_pairing(&mut report, context).await?;
+            report.prefer("dashboard", check_dashboard(context))?;
             check_models(&mut report, &settings).await?;
             check_devices(&report, &settings)?;
             check_tools(&report, context, &settings)?;
@@ -111,6 +113,14 @@ async fn check_pairing(report: &mut Report, context: &Context) -> Result<()> {
         bail!("nothing listens at {}; check that the Core runs, and the network", addresses.join(" or "))
     };
     report.require("pairing", knocking.await).map(drop)
+}
+
+fn check_dashboard(context: &Context) -> Result<String> {
+    ensure!(jarvis_dashboard::is_built(), "this program was built without it; build with scripts/run");
+    Ok(match PanelFolder::of_home(&context.home).running_port() {
+        Some(port) => format!("on port {port}; `jarvis dashboard` opens it"),
+        None => "not running; `jarvis up` opens it".into(),
+    })
 }
 
 async fn check_models(report: &mut Report, settings: &Settings) -> Result<()> {

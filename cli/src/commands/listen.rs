@@ -63,7 +63,7 @@ pub async fn listen(
         let printer = Printer::new(Style::Transcript(settings.time_zone()?).unless_json(context.json));
         let audio = Some(load_audio(&settings, input, output).await?);
         let join = session.map_or(fresh, Join::Session);
-        let (bridge, events) = Device::local(&host, context).start_bridge(join, audio, None).await?;
+        let (bridge, events) = Device::local(&host, context).start_bridge(join, audio, None, None).await?;
         // With files, Whisper wants the cores at once.
         if is_live {
             host.warm_up().await;
@@ -119,6 +119,7 @@ async fn report(
             }
             Some(
                 BridgeEvent::Status(_)
+                | BridgeEvent::Panel(_)
                 | BridgeEvent::StatusChanged(_)
                 | BridgeEvent::Token { .. }
                 | BridgeEvent::Handled { .. },

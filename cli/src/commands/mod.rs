@@ -6,6 +6,7 @@ mod chat;
 mod code;
 mod consent;
 mod core;
+mod dashboard;
 mod demo;
 mod devices;
 mod doctor;
@@ -29,8 +30,10 @@ use crate::context::Context;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Run everything: listen all day, answer aloud, and take typed instructions
-    Up,
+    /// Run everything: listen all day, answer aloud, and open the dashboard
+    Up(crate::panel::Flags),
+    /// Open the running Jarvis's dashboard, signed in
+    Dashboard(dashboard::Options),
     /// Run only this computer's part: hearing, speech and the local tools
     Bridge(bridge::Options),
     /// Say what the local tools may do, and see what they did
@@ -84,7 +87,8 @@ pub enum Command {
 impl Command {
     pub async fn run(self, context: Context) -> Result<()> {
         match self {
-            Self::Up => up::run(&context).await,
+            Self::Up(flags) => up::run(flags, &context).await,
+            Self::Dashboard(options) => dashboard::run(options, &context).await,
             Self::Bridge(options) => bridge::run(options, &context).await,
             Self::Consent(command) => consent::run(command, &context),
             Self::Code(command) => code::run(command, &context).await,

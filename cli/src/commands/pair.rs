@@ -1,9 +1,8 @@
 //! `jarvis pair`: a code with which one device joins as one Member.
 
 use anyhow::{Context as _, Result};
-use jarvis_actors::load_authority;
-use jarvis_cluster::PairingCode;
-use jarvis_protocol::{Member, Timestamp};
+use jarvis_actors::new_pairing;
+use jarvis_protocol::{Member, Pairing};
 use jarvis_store::Store;
 use jiff::SignedDuration;
 use serde_json::json;
@@ -35,15 +34,12 @@ pub async fn run(options: Options, context: &Context) -> Result<()> {
         )?,
     };
     let member = member(&options, context, &store).await?;
-    let code = PairingCode::generate(&load_authority(&store).await?, &address)?;
-    let expires = Timestamp::now() + SignedDuration::from_secs(options.seconds.into());
-    store.add_pairing_code(member, &code.hash(), expires).await?;
+    let good_for = SignedDuration::from_secs(options.seconds.into());
+    let Pairing { code, expires, is_loopback } = new_pairing(&store, member, &address, good_for).await?;
 
     let user = store.user(member.user).await?.username;
     if context.json {
-        return Ok(printer::json_line(
-            &json!({ "code": code.to_string(), "user": user, "expires": expires }),
-        )?);
+        return Ok(printer::json_line(&json!({ "code": code, "user": user, "expires": expires }))?);
     }
     let within = match options.seconds {
         seconds @ ..120 => format!("{seconds} seconds"),
@@ -51,7 +47,7 @@ pub async fn run(options: Options, context: &Context) -> Result<()> {
     };
     eprintln!("To pair a device as `{user}`, run this on it within {within}. The code works once.");
     printer::line(&format!("jarvis bridge --join {code}"))?;
-    if address.parse::<std::net::SocketAddr>().is_ok_and(|address| address.ip().is_loopback()) {
+    if is_loopback {
         eprintln!("That address reaches this computer only. For another, see docs/cluster.md.");
     }
     Ok(())

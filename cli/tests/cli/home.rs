@@ -92,7 +92,7 @@ impl Home {
 
     pub fn configure_with_model_at(&self, url: Option<&str>, tables: &str) {
         let language = url.map(|url| format!("[language]\nurl = \"{url}\"\nmodel = \"scripted\"\n"));
-        let gateway = "[gateway]\nlisten = \"127.0.0.1:0\"\n";
+        let gateway = "[gateway]\nlisten = \"127.0.0.1:0\"\n[panel]\nopen = false\n";
         self.write("jarvis.toml", format!("{tables}\n{gateway}{}", language.unwrap_or_default()));
     }
 

@@ -13,6 +13,7 @@ mod inspector_view;
 mod mcp;
 mod memory;
 mod models;
+mod panel;
 mod people;
 mod providers;
 mod remembering;

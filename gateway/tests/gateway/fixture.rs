@@ -73,6 +73,7 @@ impl Fixture {
             scripted_core(store.clone(), dials),
             operator.clone(),
             None,
+            None,
         )
         .await
         .unwrap();

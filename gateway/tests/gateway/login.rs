@@ -30,15 +30,16 @@ async fn the_first_start_shows_a_generated_password_once() {
     let mut fixture = Fixture::start().await;
     let settings = GatewaySettings { listen: fixture.gateway.address(), ..Default::default() };
     let no_core: DialerFor = std::sync::Arc::new(|_| unreachable!("nothing connects"));
-    let taken = Gateway::start(&settings, store.clone(), no_core.clone(), fixture.operator.clone(), None)
-        .await
-        .err()
-        .unwrap();
+    let taken =
+        Gateway::start(&settings, store.clone(), no_core.clone(), fixture.operator.clone(), None, None)
+            .await
+            .err()
+            .unwrap();
     assert!(taken.to_string().contains(&settings.listen.to_string()), "{taken}");
 
     let settings = GatewaySettings { listen: "127.0.0.1:0".parse().unwrap(), ..settings };
     fixture.gateway =
-        Gateway::start(&settings, store, no_core, fixture.operator.clone(), None).await.unwrap();
+        Gateway::start(&settings, store, no_core, fixture.operator.clone(), None, None).await.unwrap();
     let (status, tokens) = fixture.login("Ada", &first.generated_password.unwrap()).await;
     assert_eq!((status, &tokens["member"]), (200, &json!(first.member)));
     assert_eq!(fixture.get("me", access(&tokens)).await.1["user"]["username"], "ada");
@@ -166,6 +167,41 @@ async fn behind_a_reverse_proxy_nobody_gets_in_without_credentials() {
     let token = format!("Bearer {}", fixture.token().await);
     let mut socket = upgrade(proxy, &[("authorization", &token)]).await.unwrap();
     assert_eq!(fixture.greet(&mut socket).await.member, fixture.owner);
+}
+
+#[tokio::test]
+async fn only_the_page_is_served_without_a_token() {
+    let fixture = Fixture::start().await;
+    let fetch = async |path| {
+        fixture.http.get(format!("http://{}/{path}", fixture.gateway.address())).send().await.unwrap()
+    };
+    let policy = fetch("").await.headers()["content-security-policy"].to_str().unwrap().to_owned();
+    assert!(policy.contains("default-src 'none'"), "{policy}");
+    assert_eq!(fetch("bridge/here").await.status(), 404);
+
+    let id = jarvis_protocol::SessionId::generate();
+    let with_id =
+        |routes: &'static str| routes.split(' ').map(move |route| route.replace("ID", &id.to_string()));
+    for route in with_id(
+        "changes turns runs today recap connections servers presets devices me/choices sessions/ID/steps",
+    ) {
+        assert_eq!(refused(fixture.get(&route, "").await), (401, Unauthorized), "{route}");
+    }
+    for route in with_id(
+        "sessions/search sessions/ID/status sessions/ID/cancel connections/ID/switch memories/ID/correct servers \
+         servers/login servers/policy servers/restart servers/remove devices/pair devices/ID/revoke me/profile me/preferences",
+    ) {
+        assert_eq!(refused(fixture.post(&route, json!({})).await), (401, Unauthorized), "{route}");
+    }
+}
+
+#[tokio::test]
+async fn a_local_login_can_be_refreshed() {
+    let fixture = Fixture::start().await;
+    let tokens =
+        jarvis_gateway::local_login(&fixture.store, fixture.owner, &Default::default()).await.unwrap();
+    assert_eq!(fixture.get("me", &tokens.access_token).await.1["member"], json!(fixture.owner));
+    assert_eq!(fixture.post("refresh", json!({"refresh_token": tokens.refresh_token})).await.0, 200);
 }
 
 #[tokio::test]

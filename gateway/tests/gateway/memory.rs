@@ -47,7 +47,7 @@ impl Remembering {
             GatewaySettings { listen: SocketAddr::from(([127, 0, 0, 1], 0)), ..Default::default() };
         let (store, no_core) = (fixture.store.clone(), Arc::new(|_| unreachable!("nothing connects")));
         let gateway =
-            Gateway::start(&settings, store.clone(), no_core, fixture.operator.clone(), Some(access));
+            Gateway::start(&settings, store.clone(), no_core, fixture.operator.clone(), Some(access), None);
         fixture.gateway = gateway.await.unwrap();
         let ada = local_client(fixture.gateway.address(), store, fixture.owner).unwrap();
         assert_eq!(ada.import(&import()).await.unwrap(), Imported { added: 3, known: 0 });

@@ -42,6 +42,8 @@ async fn a_page_connects_only_from_an_allowed_origin() {
         assert_eq!(from(origin).await.err(), Some(403), "{origin}");
     }
     assert_eq!(fixture.upgrade(&[("origin", "https://jarvis.example")]).await.err(), Some(401));
+    let own = format!("http://{}", fixture.gateway.address());
+    assert!(from(&own).await.is_ok());
     let mut socket = from("https://jarvis.example").await.unwrap();
     assert_eq!(fixture.greet(&mut socket).await.member, fixture.owner);
 }

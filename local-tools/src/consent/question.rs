@@ -6,6 +6,7 @@
 
 use std::{fmt, time::Duration};
 
+use jarvis_protocol::{ConsentAnswer, ConsentView};
 use tokio::sync::oneshot;
 
 use crate::{Decision, Permission};
@@ -18,6 +19,8 @@ pub struct ConsentQuestion {
     permission: Permission,
     action: String,
     number: String,
+    /// By which a panel names it.
+    id: u32,
     answer: oneshot::Sender<Decision>,
 }
 
@@ -25,22 +28,49 @@ impl ConsentQuestion {
     pub(crate) fn new(permission: Permission, action: &str) -> (Self, oneshot::Receiver<Decision>) {
         let (answer, answered) = oneshot::channel();
         let number = fastrand::u16(100..1000).to_string();
-        (Self { permission, action: action.to_owned(), number, answer }, answered)
+        (Self { permission, action: action.to_owned(), number, id: fastrand::u32(..), answer }, answered)
     }
 
     /// Takes a line that the user typed, and says what came of it. There is one try: a line that is not one
     /// of the answers refuses. Only a yes with no number, which is no guess, gives the question back.
     pub fn answer(self, line: &str) -> Result<Decision, Self> {
         let line = line.to_lowercase().replace(char::is_whitespace, "");
-        let decision = match line.strip_suffix(&self.number) {
-            Some("y") => Decision::AllowedOnce,
-            Some("s") => Decision::AllowedForSession,
-            Some("a") => Decision::AllowedAlways,
-            Some("never") => Decision::RefusedAlways,
+        let answer = match line.strip_suffix(&self.number) {
+            Some("y") => ConsentAnswer::Once,
+            Some("s") => ConsentAnswer::Session,
+            Some("a") => ConsentAnswer::Always,
+            Some("never") => ConsentAnswer::Never,
             None if matches!(&*line, "y" | "yes" | "s" | "a" | "never") => return Err(self),
-            _ => Decision::Refused,
+            _ => ConsentAnswer::Refuse,
         };
-        Ok(self.answer.send(decision).map_or(Decision::Withdrawn, |()| decision))
+        Ok(self.decide(answer))
+    }
+
+    /// For a panel to show. It leaves out the number that the terminal's answers need.
+    pub fn view(&self) -> ConsentView {
+        ConsentView {
+            question: self.id.into(),
+            permission: self.permission.name().into(),
+            action: self.action.clone(),
+            seconds_to_switch: self.seconds_to_switch(),
+        }
+    }
+
+    /// Takes an answer that the user gave to `view`, and says what came of it.
+    pub fn decide(self, answer: ConsentAnswer) -> Decision {
+        let decision = match answer {
+            ConsentAnswer::Once => Decision::AllowedOnce,
+            ConsentAnswer::Session => Decision::AllowedForSession,
+            ConsentAnswer::Always => Decision::AllowedAlways,
+            ConsentAnswer::Refuse => Decision::Refused,
+            ConsentAnswer::Never => Decision::RefusedAlways,
+        };
+        self.answer.send(decision).map_or(Decision::Withdrawn, |()| decision)
+    }
+
+    fn seconds_to_switch(&self) -> Option<u64> {
+        matches!(self.permission, Permission::Tool(tool) if tool.needs_the_window())
+            .then_some(TIME_TO_SWITCH.as_secs())
     }
 
     /// Returns once the call has been cancelled or has expired. It is safe to cancel.
@@ -53,12 +83,8 @@ impl fmt::Display for ConsentQuestion {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { permission, action, number, .. } = self;
         writeln!(formatter, "Jarvis wants to {action}")?;
-        if matches!(permission, Permission::Tool(tool) if tool.needs_the_window()) {
-            writeln!(
-                formatter,
-                "After a yes, you have {} s to bring the window forward.",
-                TIME_TO_SWITCH.as_secs()
-            )?;
+        if let Some(seconds) = self.seconds_to_switch() {
+            writeln!(formatter, "After a yes, you have {seconds} s to bring the window forward.")?;
         }
         write!(
             formatter,

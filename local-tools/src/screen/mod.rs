@@ -2,6 +2,7 @@
 //!
 //! Linux has code of its own, because there xcap would link PipeWire into every binary.
 
+mod area;
 #[cfg_attr(target_os = "linux", path = "x11.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "xcap.rs")]
 mod platform;
@@ -9,8 +10,11 @@ mod platform;
 use std::{collections::HashMap, fmt};
 
 use anyhow::{Result, ensure};
+pub(crate) use area::Area;
 pub(crate) use platform::Screen;
 use serde::Deserialize;
+
+use crate::Environment;
 
 #[derive(Clone, Copy, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -21,9 +25,30 @@ pub(crate) struct Region {
     pub height: u16,
 }
 
-pub(crate) struct Window {
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Window {
     pub title: String,
     pub application: String,
+}
+
+/// Something that shows on the screen: a window, a menu, a panel.
+pub(crate) struct Pane {
+    pub window: Window,
+    /// The same for all that one running program shows.
+    pub program: u32,
+    /// With the title bar.
+    pub frame: Area,
+    pub inside: Area,
+    /// Whether it is a window to work in, as a menu or the wallpaper is not.
+    pub is_application: bool,
+    pub is_focused: bool,
+    /// Whether it is certain that nothing shows through `inside`.
+    pub is_opaque: bool,
+}
+
+/// With or without the focus, and excluded or not: the list is for this device alone. It blocks.
+pub fn open_windows(environment: &Environment) -> Result<Vec<Window>> {
+    Screen::open(environment)?.windows()
 }
 
 /// The key for each character that has one.

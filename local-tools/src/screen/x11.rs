@@ -1,5 +1,8 @@
 //! The screen of an X server.
 
+#[path = "x11_windows.rs"]
+mod windows;
+
 use anyhow::{Context, Result, anyhow, ensure};
 use image::RgbaImage;
 use x11rb::{
@@ -11,10 +14,10 @@ use x11rb::{
     rust_connection::RustConnection,
 };
 
-use super::{Layout, LayoutKey, Region, Window};
+use super::{Layout, LayoutKey, Region};
 use crate::Environment;
 
-/// Of a window's title, in the protocol's units of four bytes.
+/// Of a window's title or a list of windows, in the protocol's units of four bytes.
 const PROPERTY_LENGTH: u32 = 256;
 
 pub(crate) struct Screen {
@@ -27,7 +30,7 @@ impl Screen {
     pub fn open(environment: &Environment) -> Result<Self> {
         // XWayland would answer, but it sees only its own windows.
         ensure!(
-            environment.get("WAYLAND_DISPLAY").is_none()
+            environment.get("WAYLAND_DISPLAY").is_none_or(str::is_empty)
                 && environment.get("XDG_SESSION_TYPE") != Some("wayland"),
             "Wayland keeps the screen, keyboard and mouse from other programs; log in to an X11 session to use this"
         );
@@ -74,11 +77,10 @@ impl Screen {
         Ok(())
     }
 
-    pub fn capture(&self, region: Option<Region>) -> Result<RgbaImage> {
+    pub fn capture(&self) -> Result<RgbaImage> {
         self.check_capture()?;
-        let Region { x, y, width, height } = region.map_or_else(|| self.whole(), Ok)?;
-        let (x, y) = (x.try_into()?, y.try_into()?);
-        let request = self.connection.get_image(ImageFormat::Z_PIXMAP, self.root, x, y, width, height, !0)?;
+        let Region { width, height, .. } = self.whole()?;
+        let request = self.connection.get_image(ImageFormat::Z_PIXMAP, self.root, 0, 0, width, height, !0)?;
         let mut pixels = request.reply().context("the display gave no picture")?.data;
         let is_little_endian = self.connection.setup().image_byte_order == ImageOrder::LSB_FIRST;
         for pixel in pixels.as_chunks_mut().0 {
@@ -87,21 +89,6 @@ impl Screen {
                 if is_little_endian { [third, second, first, 255] } else { [second, third, fourth, 255] };
         }
         RgbaImage::from_raw(width.into(), height.into(), pixels).context("the display gave half a picture")
-    }
-
-    pub fn active_window(&self) -> Result<Option<Window>> {
-        let active = self.property(self.root, "_NET_ACTIVE_WINDOW")?;
-        let Some(window) = active.value32().and_then(|mut ids| ids.next()).filter(|id| *id != 0) else {
-            return Ok(None);
-        };
-        let mut title = self.text(window, "_NET_WM_NAME")?;
-        if title.is_empty() {
-            title = self.text(window, "WM_NAME")?;
-        }
-        // The instance's name and then the application's, each ended by a NUL.
-        let class = self.text(window, "WM_CLASS")?;
-        let application = class.split('\0').rfind(|name| !name.is_empty()).unwrap_or_default().to_owned();
-        Ok(Some(Window { title: title.replace('\0', ""), application }))
     }
 
     /// The Latin-1 characters of the first layout, whose key symbols are their code points.
@@ -138,8 +125,12 @@ impl Screen {
         })
     }
 
+    fn atom(&self, name: &str) -> Result<u32> {
+        Ok(self.connection.intern_atom(false, name.as_bytes())?.reply()?.atom)
+    }
+
     fn property(&self, window: u32, name: &str) -> Result<GetPropertyReply> {
-        let name = self.connection.intern_atom(false, name.as_bytes())?.reply()?.atom;
+        let name = self.atom(name)?;
         let request = self.connection.get_property(false, window, name, AtomEnum::ANY, 0, PROPERTY_LENGTH)?;
         request.reply().context("the window has closed; ask again")
     }

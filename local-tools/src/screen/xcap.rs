@@ -4,10 +4,11 @@ use anyhow::{Context, Result};
 use image::RgbaImage;
 use xcap::Monitor;
 
-use super::{Layout, Region, Window};
+use super::{Area, Layout, Pane, Window};
 use crate::Environment;
 
 const TITLE_BYTES: usize = 1024;
+const FURNITURE: [&str; 4] = ["Control Center", "Dock", "Notification Center", "Window Server"];
 
 pub(crate) struct Screen(Monitor);
 
@@ -41,14 +42,9 @@ impl Screen {
         self.check_capture()
     }
 
-    pub fn capture(&self, region: Option<Region>) -> Result<RgbaImage> {
+    pub fn capture(&self) -> Result<RgbaImage> {
         self.check_capture()?;
-        Ok(match region {
-            Some(Region { x, y, width, height }) => {
-                self.0.capture_region(x.into(), y.into(), width.into(), height.into())?
-            }
-            None => self.0.capture_image()?,
-        })
+        Ok(self.0.capture_image()?)
     }
 
     pub fn active_window(&self) -> Result<Option<Window>> {
@@ -56,14 +52,41 @@ impl Screen {
         let mut focused = xcap::Window::all()?;
         focused.retain(|window| window.is_focused().unwrap_or(false));
         let titled = focused.iter().find(|window| window.title().is_ok_and(|title| !title.is_empty()));
-        let Some(window) = titled.or(focused.first()) else { return Ok(None) };
-        let mut title = window.title().unwrap_or_default();
-        title.truncate(title.floor_char_boundary(TITLE_BYTES));
-        Ok(Some(Window { title, application: window.app_name()? }))
+        titled.or(focused.first()).map(describe).transpose()
+    }
+
+    pub fn windows(&self) -> Result<Vec<Window>> {
+        Ok(xcap::Window::all()?.iter().filter_map(|window| describe(window).ok()).collect())
+    }
+
+    /// From back to front. Nothing here tells whether a window is opaque.
+    pub fn panes(&self) -> Result<Vec<Pane>> {
+        let (left, top) = (self.0.x()?, self.0.y()?);
+        let pane = |shown: &xcap::Window| {
+            let area = Area::new(shown.x()? - left, shown.y()? - top, shown.width()?, shown.height()?);
+            let window = describe(shown)?;
+            Ok(Pane {
+                is_application: !window.title.is_empty() && !FURNITURE.contains(&window.application.as_str()),
+                window,
+                program: shown.pid()?,
+                frame: area,
+                inside: area,
+                is_focused: shown.is_focused().unwrap_or(false),
+                is_opaque: false,
+            })
+        };
+        let all = xcap::Window::all()?;
+        all.iter().rev().filter(|window| !window.is_minimized().unwrap_or(false)).map(pane).collect()
     }
 
     /// `None`, since here any character can be typed without a key.
     pub fn layout(&self) -> Result<Option<Layout>> {
         Ok(None)
     }
+}
+
+fn describe(window: &xcap::Window) -> Result<Window> {
+    let mut title = window.title().unwrap_or_default();
+    title.truncate(title.floor_char_boundary(TITLE_BYTES));
+    Ok(Window { title, application: window.app_name()? })
 }

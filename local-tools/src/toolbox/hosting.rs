@@ -25,6 +25,9 @@ impl Toolbox {
             if Timestamp::now() >= request.expires {
                 return Err(self.lapse(request, Decision::Expired));
             }
+            if let Some(off) = self.switched_off(request) {
+                return Err(self.lapse(request, off));
+            }
             work.await
         };
         self.conclude(request, attempt.await)
@@ -79,6 +82,7 @@ impl Toolbox {
         tokio::select! {
             biased;
             () = until(request.expires) => Err(self.lapse(request, Decision::Expired)),
+            off = self.until_switched_off(request) => Err(self.lapse(request, off)),
             decision = self.consent.decide(request.session, permission, action, asking) => {
                 self.decided(request, permission, decision?)
             }

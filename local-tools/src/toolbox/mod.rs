@@ -1,6 +1,7 @@
 //! The one path from a request to its result.
 
 mod hosting;
+mod switches;
 
 use std::{
     path::Path,
@@ -12,10 +13,11 @@ use anyhow::{Context, Result, anyhow, bail};
 use jarvis_protocol::{ToolRequest, ToolResult, ToolSchema};
 use jiff::Timestamp;
 use serde_json::Value;
-use tokio::sync::{MutexGuard, Semaphore, SemaphorePermit, mpsc};
+use tokio::sync::{MutexGuard, Semaphore, SemaphorePermit, mpsc, watch};
 use tokio_util::sync::CancellationToken;
 use url::Url;
 
+use self::switches::Switches;
 use crate::{
     ConsentQuestion, Decision, Desktop, DesktopSettings, Environment, Log, LogEntry, LogEvent, Permission,
     Rules, Tool,
@@ -40,6 +42,7 @@ pub struct Toolbox {
     log: Log,
     calls: Mutex<Calls>,
     places: Semaphore,
+    switches: watch::Sender<Switches>,
     is_own_pull_request: Box<dyn Fn(&Url) -> bool + Send + Sync>,
 }
 
@@ -66,6 +69,7 @@ impl Toolbox {
             calls: Mutex::new(Calls::new(earlier.map(|entry| entry.call))),
             log,
             places: Semaphore::new(CALLS_AT_ONCE),
+            switches: watch::Sender::default(),
             is_own_pull_request: Box::new(|_| false),
         })
     }
@@ -124,13 +128,27 @@ impl Toolbox {
             biased;
             () = cancel.cancelled() => return Err(self.lapse(request, Decision::Withdrawn)),
             () = until(expires) => return Err(self.lapse(request, Decision::Expired)),
+            off = self.until_switched_off(request) => return Err(self.lapse(request, off)),
             admitted = self.admit(request, tool) => admitted?,
         };
         // The computer may have slept since the clock was last read.
         if Timestamp::now() >= expires {
             return Err(self.lapse(request, Decision::Expired));
         }
-        Ok(self.desktop.run(action, cancel).await)
+        let stop = cancel.child_token();
+        let mut running = std::pin::pin!(self.desktop.run(action, &stop));
+        let outcome = tokio::select! {
+            outcome = &mut running => outcome,
+            _ = self.until_switched_off(request) => {
+                stop.cancel();
+                running.await
+            }
+        };
+        // What was seen just before the switch stays here too.
+        Ok(self
+            .switched_off(request)
+            .filter(|_| tool.looks())
+            .map_or(outcome, |off| Err(self.lapse(request, off))))
     }
 
     fn requested(&self, request: &ToolRequest) -> Result<()> {
@@ -155,6 +173,9 @@ impl Toolbox {
         let action = self.desktop.blocking(prepare).await?;
         let decision = match &action {
             Action::OpenUrl { url } if (self.is_own_pull_request)(url) => Decision::AllowedAsOwnPullRequest,
+            _ if !action.may_ask() => {
+                self.consent.standing(request.session, tool.into())?.unwrap_or(Decision::NotAsked)
+            }
             _ => self.consent.decide(request.session, tool.into(), &action.to_string(), || {}).await?,
         };
         self.decided(request, tool.into(), decision)?;
@@ -189,6 +210,7 @@ impl Toolbox {
             | Decision::AllowedForSession
             | Decision::AllowedAlways => Ok(()),
             Decision::Refused | Decision::Withdrawn | Decision::Expired => bail!("{tool} was {decision}"),
+            Decision::NotAsked | Decision::ScreenOff | Decision::Withheld => bail!("{tool} is {decision}"),
             Decision::RefusedAlways | Decision::Forbidden | Decision::NobodyToAsk => {
                 bail!("{tool} is {decision}; to allow it, run `jarvis consent allow {tool}` there")
             }
@@ -200,7 +222,11 @@ impl Toolbox {
 
     fn lapse(&self, request: &ToolRequest, decision: Decision) -> anyhow::Error {
         self.note(request, LogEvent::Decided { decision });
-        anyhow!("{} was {decision}; ask again if it is still wanted", request.tool)
+        let remedy = match decision {
+            Decision::ScreenOff | Decision::Withheld => "switch it on in the dashboard",
+            _ => "ask again if it is still wanted",
+        };
+        anyhow!("{} was {decision}; {remedy}", request.tool)
     }
 
     fn record(&self, request: &ToolRequest, event: LogEvent) -> Result<()> {
@@ -224,8 +250,8 @@ async fn until(time: Timestamp) {
 
 fn summary(output: &Value) -> Value {
     let fields = output.as_object().into_iter().flatten();
-    let kept =
-        fields.filter(|(name, _)| !matches!(name.as_str(), "text" | "output" | "png" | "runs" | "state"));
+    let unlogged = ["text", "output", "png", "windows", "title", "runs", "state"];
+    let kept = fields.filter(|(name, _)| !unlogged.contains(&name.as_str()));
     kept.map(|(name, value)| (name.clone(), value.clone())).collect()
 }
 

@@ -3,7 +3,7 @@
 use std::fs;
 
 use jarvis_local_tools::{Decision::*, Rule, Rules, Tool, visible};
-use jarvis_protocol::{Timestamp, ToolRequest, ToolResult};
+use jarvis_protocol::{ConsentAnswer, Timestamp, ToolRequest, ToolResult};
 use jarvis_testkit::{eventually, properties};
 use jiff::SignedDuration;
 use proptest::prelude::*;
@@ -170,4 +170,21 @@ proptest! {
         prop_assert!(!shown[0].contains(char::is_control));
         prop_assert_eq!(shown[0] == shown[1], texts[0] == texts[1]);
     }
+}
+
+#[tokio::test]
+async fn a_panel_sees_what_will_run_and_answers_without_the_number() {
+    let device = Device::new();
+    let (tools, mut person) = device.attended().await;
+    for (answer, runs) in [(ConsentAnswer::Refuse, false), (ConsentAnswer::Once, true)] {
+        let (call, _cancel) = tools.start(request("run_command", json!({ "command": "touch made" })));
+        let question = person.question().await;
+        let view = question.view();
+        assert!(view.permission == "run_command" && view.action.ends_with("touch made"), "{view:?}");
+        assert_eq!(view.seconds_to_switch, None);
+        question.decide(answer);
+        call.await.unwrap();
+        assert_eq!(device.path("made").exists(), runs);
+    }
+    assert_eq!(device.decisions(), [Refused, AllowedOnce]);
 }

@@ -21,6 +21,14 @@ pub struct Device {
 
 pub struct Tools(Arc<Toolbox>);
 
+impl std::ops::Deref for Tools {
+    type Target = Toolbox;
+
+    fn deref(&self) -> &Toolbox {
+        &self.0
+    }
+}
+
 pub struct Person(pub mpsc::Receiver<ConsentQuestion>);
 
 impl Device {

@@ -7,3 +7,7 @@ mod files;
 mod log;
 mod picture;
 mod screen;
+#[cfg(target_os = "linux")]
+mod sight;
+#[cfg(target_os = "linux")]
+mod terminals;

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::device::*;
 
-fn decoded(output: &Value) -> DynamicImage {
+pub fn decoded(output: &Value) -> DynamicImage {
     let picture =
         image::load_from_memory(&BASE64.decode(output["png"].as_str().unwrap().as_bytes()).unwrap()).unwrap();
     assert!(output["width"] == picture.width() && output["height"] == picture.height());

@@ -1,5 +1,6 @@
 //! A server on its way into the list. Its tokens stay in memory until it has been tried out and is saved.
 
+mod form;
 mod owners;
 mod presets;
 

@@ -47,15 +47,15 @@ pub struct Need<'a> {
     pub flag: Option<&'a str>,
 }
 
-const fn plain(variable: &'static str, flag: &'static str, question: &'static str) -> Need<'static> {
+pub const fn plain(variable: &'static str, flag: &'static str, question: &'static str) -> Need<'static> {
     Need { question, variable, flag: Some(flag) }
 }
 
-const fn secret(variable: &'static str, question: &'static str) -> Need<'static> {
+pub const fn secret(variable: &'static str, question: &'static str) -> Need<'static> {
     Need { question, variable, flag: None }
 }
 
-const JIRA_URL: Need =
+pub const JIRA_URL: Need =
     plain("JIRA_URL", "--url", "Jira's address, such as https://your-company.atlassian.net");
 pub const JIRA_USERNAME: Need = plain("JIRA_USERNAME", "--user", "Your Atlassian account's email address");
 pub const JIRA_API_TOKEN: Need = secret(
@@ -64,17 +64,17 @@ pub const JIRA_API_TOKEN: Need = secret(
 );
 pub const JIRA_PERSONAL_TOKEN: Need =
     secret("JIRA_PERSONAL_TOKEN", "A personal access token, from your profile in Jira");
-const GITHUB_TOKEN: Need = secret(
+pub const GITHUB_TOKEN: Need = secret(
     "GITHUB_PERSONAL_ACCESS_TOKEN",
     "A personal access token, from https://github.com/settings/personal-access-tokens/new",
 );
-const GOOGLE_CLIENT_ID: Need = plain(
+pub const GOOGLE_CLIENT_ID: Need = plain(
     "GOOGLE_CLIENT_ID",
     "--client-id",
     "The id of a Desktop OAuth client, in a Google Cloud project that has the Chat MCP API",
 );
-const GOOGLE_CLIENT_SECRET: Need = secret("GOOGLE_CLIENT_SECRET", "That OAuth client's secret");
-const SLACK_TOKEN: Need =
+pub const GOOGLE_CLIENT_SECRET: Need = secret("GOOGLE_CLIENT_SECRET", "That OAuth client's secret");
+pub const SLACK_TOKEN: Need =
     secret("SLACK_USER_TOKEN", "The user token (xoxp-…) of a Slack app that has Model Context Protocol on");
 
 type Ask<'a> = &'a mut dyn FnMut(Need) -> Result<String, String>;

@@ -71,7 +71,7 @@ impl Route {
         });
         let (add, login) = (config.command("add"), config.command("login"));
         let credentials_remedy = match config.credentials {
-            Keeper::Draft { .. } => "Give a valid token with --token or --secret, or use --login".into(),
+            Keeper::Draft { .. } => super::GIVE_CREDENTIALS.into(),
             _ if bearer.is_some() => format!("Run `{login}`"),
             _ if !stored.secrets.is_empty() => format!("Give a new token with `{add} --replace`"),
             _ if config.owner != Owner::Home => format!("Run `{login}`"),

@@ -53,6 +53,17 @@ pub struct McpError {
     pub cause: String,
 }
 
+/// The remedy when a server that is being added refuses its credentials.
+const GIVE_CREDENTIALS: &str = "Give a valid token with --token or --secret, or use --login";
+
+impl McpError {
+    /// If a server that is being added refused its credentials, the same error with no command's flags in it.
+    pub fn about_credentials(&self) -> Option<Self> {
+        let cause = self.cause.replace(GIVE_CREDENTIALS, "Check the token");
+        (cause != self.cause).then(|| Self { server: self.server.clone(), cause })
+    }
+}
+
 /// Dropping the last clone ends the connection and the server's process.
 #[derive(Clone)]
 pub struct McpClient(Arc<Connection>);

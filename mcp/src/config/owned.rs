@@ -150,6 +150,11 @@ impl ServerConfig {
         }
     }
 
+    /// Whether logging in is a remedy that this cause of its failure names.
+    pub fn wants_login(&self, cause: &str) -> bool {
+        cause.contains(&self.command("login"))
+    }
+
     /// Such as `jarvis mcp login work`, for this owner.
     pub(crate) fn command(&self, verb: &str) -> String {
         format!("jarvis mcp {verb} {}{}", shell_word(&self.name), self.owner.flag())

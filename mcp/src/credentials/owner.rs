@@ -17,7 +17,7 @@ pub enum Owner {
 
 impl Owner {
     /// Those whose credentials a Member may act with, the nearest first.
-    pub(crate) fn all_of(member: Member) -> [Self; 3] {
+    pub fn all_of(member: Member) -> [Self; 3] {
         [Self::User(member.user), Self::Workspace(member.workspace), Self::Home]
     }
 

@@ -63,7 +63,7 @@ async fn visit(mut browser: TcpStream, state: &str) -> Option<Parameters> {
     while head.next_line().await.ok()?.is_some_and(|header| !header.is_empty()) {}
     let parameters = query_of(&request).filter(|query| query.get("state").is_some_and(|sent| sent == state));
     let (status, text) = match parameters {
-        Some(_) => ("200 OK", "Jarvis has the answer. Close this page, and go back to the terminal."),
+        Some(_) => ("200 OK", "Jarvis has the answer. You can close this page."),
         None => ("400 Bad Request", "This is not the login that Jarvis is waiting for."),
     };
     let response = format!(

@@ -3,13 +3,13 @@
 use jarvis_protocol::*;
 use jiff::SignedDuration;
 
-use super::{Run, claims::honest, desktop, memory, models, prompt::message};
+use super::{Run, claims::honest, copilot, desktop, memory, models, prompt::message};
 use crate::{
     ContextRequest, Embedding, Judgement, Line,
     judgement::{Matter, similarity},
     reflex::{Reflex, reflex},
     script::{CLOSING, Flow, Script},
-    text::{closed, estimated_tokens, one_line, pattern, shortened},
+    text::{closed, estimated_tokens, one_line, pattern, shortened, without_the_name},
 };
 
 const IDENTITY: &str = "You are Jarvis, an assistant for people who build software. Overheard and \
@@ -53,11 +53,13 @@ pub(super) fn run(script: &mut Script) -> Run {
     {
         return script.end(Outcome::Ignored);
     }
-    // Here, and not in routing, since reading the offers there would cost every turn another call.
-    script.agent = "desktop".into();
-    desktop::run_if_registered(script, &context.offers)?;
-    script.agent = "memory".into();
-    memory::answer_if_remembered(script, &context)?;
+    if !copilot::is_asked(script) {
+        // Here, and not in routing, since reading the offers there would cost every turn another call.
+        script.agent = "desktop".into();
+        desktop::run_if_registered(script, &context.offers)?;
+        script.agent = "memory".into();
+        memory::answer_if_remembered(script, &context)?;
+    }
     script.agent = "chat".into();
     let mut prompt = opening(script.is_spoken());
     let room = script.model().context_tokens;
@@ -69,6 +71,8 @@ pub(super) fn run(script: &mut Script) -> Run {
         return script
             .fail("That is too long for the language model. Send less, or raise language.context_tokens.");
     };
+    let view = if script.is_copilot() { copilot::view(script, room)? } else { Default::default() };
+    let room = room.saturating_sub(view.tokens());
     let background = background(script, &request, &context.overheard, room / 2)?;
     let room = room.saturating_sub(estimated_tokens(&background));
     let for_memory = if context.recalled.is_some() { memory::RECALL_TOKENS.min(room / 4) } else { 0 };
@@ -78,14 +82,27 @@ pub(super) fn run(script: &mut Script) -> Run {
     script.rely_on(context.exchange.iter().map(|line| line.entry));
     prompt.messages.extend(context.exchange.iter().map(|line| message(line.role, as_prompted(line))));
     let remembered = memory::evidence(script, &context, for_memory);
-    prompt.messages.push(message(Role::User, format!("{}{background}{request}", remembered.quotations)));
-    match script.stream("answer", prompt, CLOSING)? {
+    let lead = match (view.text.as_str(), remembered.quotations.as_str()) {
+        ("", quotations) => quotations.to_owned(),
+        (seen, "") => format!("{seen}\nMy request: "),
+        (seen, quotations) => format!("{seen}\n{quotations}"),
+    };
+    prompt.messages.push(message(Role::User, format!("{lead}{background}{request}")));
+    prompt.pictures.extend(view.picture);
+    // The wake word must first be taken out of what the screen may have made the model say.
+    let answer = if view.has_the_screen && script.is_spoken() {
+        script.write("answer", prompt)?.map(|text| without_the_name(&text))
+    } else {
+        script.stream("answer", prompt, CLOSING)?
+    };
+    match answer {
         Ok(text) if text.trim().is_empty() => {
             script.fail("The language model gave an empty answer. Try other words.")
         }
         Ok(text) => {
             let reply = honest(&text);
-            let postscript = memory::postscript(script, &context, &remembered, &reply);
+            let postscript =
+                view.apology.or_else(|| memory::postscript(script, &context, &remembered, &reply));
             // After a code block, it needs a line of its own.
             let gap = if reply.contains('\n') { "\n\n" } else { " " };
             script.finish(

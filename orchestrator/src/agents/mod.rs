@@ -5,6 +5,7 @@ mod chain;
 mod chat;
 mod claims;
 mod code;
+mod copilot;
 mod correction;
 mod defined;
 pub(crate) mod desktop;
@@ -24,7 +25,9 @@ pub(crate) use claims::releasable;
 pub use correction::ADD_ROUTING_EXAMPLE;
 pub(crate) use correction::{RoutingExample, is_correction};
 pub use defined::AgentDefinition;
-use jarvis_protocol::{Happening, ModelRequest, RunState, SHARE_SCREEN, Timestamp, ToolResult, code_tool};
+use jarvis_protocol::{
+    Happening, ModelRequest, READ_SCREEN, RunState, SHARE_SCREEN, Timestamp, ToolResult, code_tool,
+};
 pub(crate) use jira::{Picking, asks_for_a_ticket};
 
 use crate::{
@@ -49,6 +52,10 @@ pub(crate) fn run(script: &mut Script) -> Run {
     if script.request().is_empty() {
         return script.finish("Yes?");
     }
+    if reflex(&script.request()).is_none() {
+        copilot::note_the_window(script)?;
+    }
+    jira::run_if_asked(script)?;
     correction::run_if_asked(script)?;
     // A question for another model is not split into things to do.
     models::run_if_asked(script)?;
@@ -71,6 +78,9 @@ fn run_one(script: &mut Script) -> Run {
     if let Some(command) = memory::Command::of(&request).filter(|_| !is_for_github()) {
         script.agent = "memory".into();
         return memory::obey(script, command);
+    }
+    if copilot::is_asked(script) {
+        return chat::run(script);
     }
     let routed = routing::route(script)?;
     run_routed(script, routed)
@@ -153,6 +163,7 @@ pub fn tool_names() -> Vec<&'static str> {
         crate::context::GET_SESSION_CONTEXT,
         ADD_ROUTING_EXAMPLE,
         SHARE_SCREEN,
+        READ_SCREEN,
     ];
     let on_the_desktop = desktop::DesktopTool::ALL.map(desktop::DesktopTool::name);
     others

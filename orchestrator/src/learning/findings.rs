@@ -1,5 +1,7 @@
 //! Finding, by their wording, the few sentences of a conversation that settle something.
 
+use std::cmp::Ordering;
+
 use jarvis_protocol::*;
 use serde::{Deserialize, Serialize};
 
@@ -8,7 +10,7 @@ use super::{
     sentences::{Sentence, sentences_of},
     terms::terms,
     values::time_pattern,
-    voices::{is_same_person, is_same_voice, speaker_of},
+    voices::{is_one_person, is_same_person, is_same_voice, speaker_of},
 };
 use crate::{
     Remembered,
@@ -28,6 +30,9 @@ const BEFORE_CONTEXT: &str = " (Just before: ";
 pub struct Finding {
     pub kind: MemoryKind,
     pub text: String,
+    /// Its sentences word for word, where `text` may turn a request into a promise. Only a `Review` has them.
+    #[serde(skip)]
+    pub(crate) said: String,
     /// What was said just before, if `text` leans on it.
     pub context: Option<String>,
     pub speaker: Option<String>,
@@ -109,6 +114,7 @@ impl<'a> Talk<'a> {
         lines.dedup();
         Finding {
             kind,
+            said: text.clone(),
             text,
             context: None,
             speaker: speaker_of(self.line(at), self.me),
@@ -158,7 +164,30 @@ impl<'a> Talk<'a> {
             return None;
         }
         let finding = self.finding(kind, text, at, used);
-        Some(Finding { context, speaker: taker.unwrap_or(finding.speaker.clone()), ..finding })
+        let said = self.word_for_word(used, at, &around(&gist, start));
+        Some(Finding { said, context, speaker: taker.unwrap_or(finding.speaker.clone()), ..finding })
+    }
+
+    /// A dash marks another voice, and an ellipsis what is left out. `heart` stands for the sentence `at`.
+    fn word_for_word(&self, used: &[usize], at: usize, heart: &str) -> String {
+        let mut used = used.to_vec();
+        used.sort_unstable();
+        let mut said = String::new();
+        for (place, next) in used.iter().copied().enumerate() {
+            said += match place.checked_sub(1).map(|before| used[before]) {
+                None => "",
+                Some(before) if !is_same_voice(self.line(before), self.line(next)) => " — ",
+                Some(before) if before + 1 < next => " … ",
+                Some(_) => " ",
+            };
+            let text = match next.cmp(&at) {
+                Ordering::Less => self.sentences[next].gist(),
+                Ordering::Equal => heart.into(),
+                Ordering::Greater => capitalised(&self.sentences[next].text),
+            };
+            said += &closed(&shortened(&text, SENTENCE_CHARS));
+        }
+        said
     }
 
     /// The first of the next sentences that `is_answer` accepts. Talk that goes on to
@@ -167,7 +196,7 @@ impl<'a> Talk<'a> {
         let following = (at + 1..self.sentences.len()).take(ANSWER_REACH);
         for next in following {
             let text = &self.sentences[next].text;
-            let is_own = self.line(next).speaker.is_some() && is_same_voice(self.line(at), self.line(next));
+            let is_own = is_one_person(self.line(next)) && is_same_voice(self.line(at), self.line(next));
             if is_answer(text) && (!is_own || cues::objects(text)) {
                 return Some(next);
             }

@@ -27,6 +27,7 @@ impl Promises {
             Finding {
                 kind: fact.kind,
                 text: text.into(),
+                said: String::new(),
                 context: context.map(String::from),
                 speaker: speaker_of(fact, &me),
                 time: fact.time,

@@ -35,3 +35,8 @@ pub(crate) fn is_same_person(one: &str, other: &str) -> bool {
 pub(super) fn is_same_voice(one: &Remembered, other: &Remembered) -> bool {
     (&one.speaker, one.track) == (&other.speaker, other.track)
 }
+
+/// The far side of a call has one name for all its voices.
+pub(super) fn is_one_person(line: &Remembered) -> bool {
+    line.speaker.is_some() && line.track != Some(Track::Loopback)
+}

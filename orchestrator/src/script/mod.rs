@@ -163,6 +163,10 @@ impl<'a> Script<'a> {
         reply_link_type(&self.turn.latest.message, self.kind) == LinkType::Voice
     }
 
+    pub fn is_copilot(&self) -> bool {
+        self.kind == SessionType::Copilot
+    }
+
     pub fn rely_on(&mut self, entries: impl IntoIterator<Item = EntryRef>) {
         self.sources.extend(entries);
     }

@@ -9,7 +9,7 @@ use crate::{
     scene::*,
 };
 
-const PNG: &str = "iVBORw0KGgoAAAANSUhEUg==";
+pub const PNG: &str = "iVBORw0KGgoAAAANSUhEUg==";
 const LOOK: &str = "What's on my screen?";
 
 fn blind() -> Scene {
@@ -112,7 +112,8 @@ fn what_the_screen_says_causes_no_call_here_or_on_a_device_that_hears_it() {
 #[test]
 fn with_no_model_that_sees_or_no_leave_no_picture_is_taken() {
     let mut scene = blind();
-    assert!(scene.write(LOOK).contains("`sees = true`"));
+    let reply = scene.write(LOOK);
+    assert!(reply.contains("`tesseract`") && reply.contains("`sees = true`"), "{reply}");
     scene.settings.models.named.insert("claude".into(), remote());
     scene.settings.models.escalation = EscalationSettings { model: Some("claude".into()), automatic: true };
     assert!(scene.write("Ask Claude about that").contains("claude is not set to see"));

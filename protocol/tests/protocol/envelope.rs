@@ -64,6 +64,7 @@ fn client_event() -> impl Strategy<Value = ClientEvent> {
         hello().prop_map(ClientEvent::Hello),
         input().prop_map(ClientEvent::Input),
         Just(ClientEvent::Cancel),
+        any::<bool>().prop_map(|in_call| ClientEvent::InCall { in_call }),
         (id(), any::<usize>())
             .prop_map(|(id, spoken_chars)| ClientEvent::Interrupted { reply: MessageId(id), spoken_chars }),
         status().prop_map(|status| ClientEvent::SetStatus { status }),
@@ -122,6 +123,7 @@ fn server_event() -> impl Strategy<Value = ServerEvent> {
         id().prop_map(|input| ServerEvent::Handled { input, outcome: Outcome::Asked }),
         status().prop_map(|status| ServerEvent::StatusChanged { status }),
         prop::collection::vec(text(), 0..4).prop_map(|terms| ServerEvent::Vocabulary { terms }),
+        prop::collection::vec(text(), 0..4).prop_map(|capabilities| ServerEvent::Withheld { capabilities }),
         (text(), option::of(id())).prop_map(|(message, input)| ServerEvent::Error(Refusal {
             code: ErrorCode::TooMany,
             message,

@@ -1,3 +1,4 @@
 //! The protocol's types, as other programs see them.
 
 mod envelope;
+mod schema;

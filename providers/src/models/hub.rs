@@ -5,7 +5,7 @@ use std::{fmt, fs::File, io::Write, path::Path, time::Duration};
 use anyhow::{Result, anyhow, bail};
 use futures::StreamExt;
 use hf_hub::{HFClient, HFError};
-use tokio::time::timeout;
+use tokio::{sync::watch, time::timeout};
 
 use super::progress::Progress;
 
@@ -59,14 +59,11 @@ pub(super) enum Refused {
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Hub {
-    endpoint: Option<String>,
+    pub endpoint: Option<String>,
+    pub progress: Option<watch::Sender<(u64, u64)>>,
 }
 
 impl Hub {
-    pub fn at(endpoint: String) -> Self {
-        Self { endpoint: Some(endpoint) }
-    }
-
     pub async fn download(&self, repository: &Repository, file: &str, to: &Path) -> Result<()> {
         let name = format!("{repository}/{file}");
         let remote = self.client()?.model(&repository.owner, &repository.name);
@@ -87,6 +84,9 @@ impl Hub {
                     output.write_all(&bytes)?;
                     written += bytes.len() as u64;
                     progress.reach(written);
+                    if let (Some(watched), Some(total)) = (&self.progress, total) {
+                        watched.send_replace((written, total));
+                    }
                     continue;
                 }
                 (Ok(None), None) => return Ok(()),

@@ -51,7 +51,12 @@ impl Models {
 
     /// Fetches from this hub, instead of `HF_ENDPOINT` or huggingface.co.
     pub fn with_hub(self, endpoint: impl Into<String>) -> Self {
-        Self { hub: Hub::at(endpoint.into()), ..self }
+        Self { hub: Hub { endpoint: Some(endpoint.into()), ..self.hub }, ..self }
+    }
+
+    /// Keeps `progress` at the bytes so far, and in all, of the file that is coming from the hub.
+    pub fn with_progress(self, progress: tokio::sync::watch::Sender<(u64, u64)>) -> Self {
+        Self { hub: Hub { progress: Some(progress), ..self.hub }, ..self }
     }
 
     /// If so, a model that needs a download is an error. The user's own folders are still converted.
@@ -125,6 +130,14 @@ impl Models {
             settled => return settled,
         }
         self.fetch(fallback).await
+    }
+
+    /// Any model, fetched if need be.
+    pub async fn obtain(&self, wanted: Wanted<'_>) -> Result<PathBuf> {
+        match wanted {
+            Wanted::Language(name) => self.language(name).await,
+            other => self.fetch(other).await,
+        }
     }
 
     /// Whether a model could be used now. Touches no network.

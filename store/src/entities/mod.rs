@@ -24,6 +24,7 @@ mod memories;
 mod notices;
 mod people;
 mod sessions;
+mod switches;
 
 pub use cluster::*;
 pub use journal::*;
@@ -32,6 +33,7 @@ pub use notices::*;
 pub use people::*;
 use sea_orm::{DatabaseTransaction, DbErr, EntityTrait, IntoActiveModel, ModelTrait};
 pub use sessions::*;
+pub use switches::*;
 
 /// Keeps one statement well under either database's limit on bound parameters.
 const ROWS_PER_INSERT: usize = 500;

@@ -35,4 +35,5 @@ entity!(connection, "connections", {
     pub status: String,
     pub connected_at: i64,
     pub disconnected_at: Option<i64>,
+    pub in_call: bool,
 });

@@ -6,6 +6,7 @@ mod fixture;
 mod devices;
 mod fencing;
 mod follows;
+mod history;
 mod isolation;
 mod journal;
 mod messages;

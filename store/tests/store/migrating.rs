@@ -37,6 +37,9 @@ async fn what_was_said_before_there_was_memory_is_remembered(database: &Database
     insert!("messages", workspace_id: workspace, session_id: session, seq: 1, id: MessageId::generate().0,
         role: "user", level: "BACKGROUND", text: "Five retries.", connector_type: "terminal", link_type: "CHAT",
         tool_calls: "[]", tool_results: "[]", time: 1);
+    insert!("connections", id: ConnectionId::generate().0, workspace_id: workspace, session_id: session, user_id: user,
+        node: "local", connector_type: "terminal", link_id: "laptop", capabilities: "[]", tools: "[]",
+        status: "CONNECTED", connected_at: 1);
 
     let store = database.open().await;
     store.take_in(|message| Some(message.text.clone()), || {}).await.unwrap();
@@ -45,4 +48,5 @@ async fn what_was_said_before_there_was_memory_is_remembered(database: &Database
     let memories = store.list_memories(member, &MemoryFilter::default(), None, 10).await.unwrap();
     assert_eq!((history.len(), memories.len()), (1, 1));
     assert_eq!([&history[0].text, &memories[0].text], ["Five retries."; 2]);
+    assert_eq!(store.open_connections(member).await.unwrap()[0].link_id, "laptop");
 }

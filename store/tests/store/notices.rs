@@ -6,6 +6,7 @@ use crate::fixture::*;
 
 on_both_databases!(
     a_notice_goes_where_its_member_is_connected,
+    a_notice_waits_out_a_call_and_heeds_the_switch_for_speech,
     of_two_sessions_only_one_tells_a_notice,
     a_turn_posts_and_withdraws_only_its_own_members_notices,
 );
@@ -46,6 +47,37 @@ async fn a_notice_goes_where_its_member_is_connected(database: &Database) {
     assert_eq!(places(&store, 10).await, [(other.id, LinkType::Chat)]);
     store.connection_closed(owner.workspace, elsewhere, at(11)).await.unwrap();
     assert_eq!(places(&store, 11).await, []);
+}
+
+async fn a_notice_waits_out_a_call_and_heeds_the_switch_for_speech(database: &Database) {
+    let (store, owner) = database.with_owner().await;
+    let (cause, mut paused) = (Writer::chat(&store, owner).await, Writer::chat(&store, owner).await);
+    let grace = colleague(&store, owner.workspace).await;
+    paused.set_status(SessionStatus::Paused).await;
+    store.post_notice(owner.workspace, &notice(owner, cause.id)).await.unwrap();
+    let speaker = connect(&store, owner, cause.id, capability::SPEECH_OUTPUT).await;
+    connect(&store, grace, cause.id, capability::IN_CALL).await;
+    let calling = connect(&store, owner, paused.id, capability::IN_CALL).await;
+    assert_eq!(places(&store, 10).await, []);
+    store.connection_closed(owner.workspace, calling, at(10)).await.unwrap();
+    assert_eq!(store.open_connections(owner).await.unwrap().len(), 1);
+    for (in_call, count) in [(true, 0), (false, 1)] {
+        store.set_in_call(owner.workspace, speaker, in_call).await.unwrap();
+        assert_eq!(places(&store, 10).await.len(), count);
+    }
+
+    use LinkType::*;
+    for (member, link_id, on, expected) in [
+        (grace, "laptop", false, Voice),
+        (owner, "desk", false, Voice),
+        (owner, "laptop", false, Chat),
+        (owner, "laptop", false, Chat),
+        (owner, "laptop", true, Voice),
+    ] {
+        let switch = CapabilitySwitch { capability: capability::SPEECH_OUTPUT.into(), on };
+        store.switch(member, link_id, &switch).await.unwrap();
+        assert_eq!(places(&store, 10).await, [(cause.id, expected)]);
+    }
 }
 
 async fn of_two_sessions_only_one_tells_a_notice(database: &Database) {

@@ -5,7 +5,7 @@ mod lexicon;
 mod name;
 
 use lexicon::{ANSWERS, CONJUNCTIONS, DETERMINERS, OPENERS, PREPOSITIONS};
-pub use name::{name_is_missing, restore_name, settle_name, sounds_like_the_name};
+pub use name::{name_is_missing, restore_name, settle_name, settle_own_name, sounds_like_the_name};
 
 const NAME: &str = "jarvis";
 

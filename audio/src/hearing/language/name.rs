@@ -46,6 +46,19 @@ pub fn settle_name(transcript: &Transcript) -> (String, bool) {
     (text.trim().into(), addressed)
 }
 
+/// As `settle_name`, for a wake word of the user's choice. Where it calls Jarvis it is written "Jarvis",
+/// which is the one name that the rest of hearing, and the Core, know.
+pub fn settle_own_name(text: &str, wake_word: &str) -> (String, bool) {
+    let words = words_of(text);
+    let calls = |index: &usize| words[*index].plain == wake_word && address::addresses(&words, *index);
+    let (mut text, mut addressed) = (text.to_owned(), false);
+    for index in (0..words.len()).rev().filter(calls) {
+        text.replace_range(words[index].place.clone(), "Jarvis");
+        addressed = true;
+    }
+    (text.trim().into(), addressed)
+}
+
 /// Whether the classifier heard a name that the transcript lacks.
 pub fn name_is_missing(transcript: &Transcript) -> bool {
     transcript.wake.score >= FOR_A_SECOND_LOOK

@@ -18,7 +18,7 @@ use serde_json::json;
 use self::owner::Whose;
 use crate::{context::Context, printer};
 
-const RESTART: &str = "A running Jarvis takes this up at once, but chooses its servers for tickets and pull requests only when it starts.";
+const RESTART: &str = "A running Jarvis takes this up at once, but changes from one Jira to another, and chooses its server for pull requests, only when it starts.";
 
 #[derive(clap::Subcommand)]
 pub enum Command {

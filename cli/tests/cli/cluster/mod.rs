@@ -1,5 +1,6 @@
 //! Core nodes and Bridges as real processes, on one PostgreSQL database.
 
+mod changes;
 mod desktop;
 mod memory;
 mod moves;

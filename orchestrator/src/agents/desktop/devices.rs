@@ -51,7 +51,14 @@ fn is_called(offer: &Offer, place: &str) -> bool {
     name.concat() == words(place).concat() || is_listed(KINDS, place) && name.iter().any(|word| word == place)
 }
 
-/// The device that the Member named, or else the one that they spoke or typed at, one in this Session, or the newest.
+/// The one that the Member spoke or typed at, then one in this Session, then the newest.
+pub(crate) fn put_nearest_first(script: &Script, offers: &mut [&Offer]) {
+    let instruction = script.instruction();
+    let nearest = instruction.capture.as_ref().map(|capture| &capture.device).or(instruction.device.as_ref());
+    offers.sort_by_key(|offer| (Some(&offer.link_id) != nearest, !offer.in_this_session));
+}
+
+/// The device that the Member named, or else the nearest.
 pub(super) fn choose<'a>(
     script: &mut Script,
     tool: &str,
@@ -63,8 +70,7 @@ pub(super) fn choose<'a>(
     let unknown_place = place.filter(|_| named.is_empty()).map(str::to_owned);
     let mut candidates = if named.is_empty() { offers.iter().collect() } else { named };
     let heard_by = script.instruction().capture.as_ref().map(|capture| &capture.device);
-    let nearest = heard_by.or(script.instruction().device.as_ref());
-    candidates.sort_by_key(|offer| (Some(&offer.link_id) != nearest, !offer.in_this_session));
+    put_nearest_first(script, &mut candidates);
     let offered =
         |offer: &&'a Offer| Some((*offer, offer.tools.iter().find(|offered| offered.name == tool)?));
     match (candidates.iter().find_map(offered), candidates.first()) {

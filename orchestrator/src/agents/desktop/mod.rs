@@ -14,6 +14,7 @@ mod report;
 mod screen;
 mod tool;
 
+pub(super) use devices::put_nearest_first;
 pub(crate) use dictation::{Within, with_digits, with_symbols};
 use jarvis_protocol::*;
 pub(crate) use order::{Order, enclosed, span_of};

@@ -8,7 +8,7 @@ use super::{
     draft::{Draft, draft},
     earlier,
     edit::{self, Edit},
-    picking,
+    item, picking,
     project::{self, split_project},
     request, team_template,
     tools::{self, CREATE, MARKER_PREFIX, Ticket},
@@ -18,6 +18,7 @@ use crate::{
     agents::{
         Run,
         code::{self, Brief},
+        copilot,
         memory::quick_search,
     },
     policy::Nature,
@@ -45,6 +46,11 @@ struct NewTicket {
 }
 
 pub(crate) fn create(script: &mut Script) -> Run {
+    create_for(script, None)
+}
+
+/// `item` is the matter, if the Member has picked it from a Recap.
+pub(super) fn create_for(script: &mut Script, item: Option<&str>) -> Run {
     let settings = script.settings;
     let request = script.request();
     let (named_project, rest) = split_project(&request);
@@ -64,7 +70,14 @@ pub(crate) fn create(script: &mut Script) -> Run {
     }
     let form = team_template::choose(script, &context, &issue_type)?;
     let context = team_template::without_its_talk(context, &issue_type);
-    let evidence = picking::evidence(script, &subject, &context)?;
+    let on_screen = copilot::error_on_screen(script)?;
+    // Nobody has said these words aloud, so the Member sees them before they leave for the tracker.
+    let needs_preview = settings.tickets.preview || !on_screen.is_empty();
+    let evidence = match item {
+        Some(item) => item::evidence(script, item, &context.overheard),
+        None if on_screen.is_empty() => picking::evidence(script, &subject, &context)?,
+        None => on_screen,
+    };
     let project = project::choose(script, named_project)?;
     let mut ticket = NewTicket {
         project,
@@ -84,7 +97,7 @@ pub(crate) fn create(script: &mut Script) -> Run {
         let question = ticket.question(script, warning.as_deref());
         let call = CallRequest {
             expects: Expects::ApprovalOrChange,
-            must_ask: settings.tickets.preview || warning.is_some(),
+            must_ask: needs_preview || warning.is_some(),
             ..CallRequest::new(&settings.ticket_server.name, CREATE, ticket.arguments(), nature, question)
         };
         match script.call(&step, call)? {

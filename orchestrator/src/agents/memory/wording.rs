@@ -62,6 +62,8 @@ fn asks_for_a_summary(sentence: &str) -> bool {
         r"(?ix)^(?:what\ (?:did\ (?:we|they)\ (?:talk\ about|discuss|cover|go\ over)|was\ (?:discussed|covered)|did\ i\ miss
                 |have\ we\ (?:been\ )?(?:talk(?:ed|ing)\ about|discuss(?:ed|ing)))
             (?:\W*$|\ (?:in|at|during|on|this|last|today|yesterday|earlier|so\ far)\b)
+            | what\ (?:were\ the\ decisions|decisions\ (?:were\ made|did\ we\ make))
+                (?:\W*$|\ (?:in|at|during|from|of)\ (?:the|that|this)\ (?:last\ )?(?:meeting|call|stand-?up)\W*$)
             | what\ was\ (?:\S+\ ){1,3}(?:meeting|call|stand-?up)\ about\b)"
     );
     (sums_up.is_match(sentence) && of_talk.is_match(sentence) || asks_what_was_discussed.is_match(sentence))
@@ -73,6 +75,7 @@ fn asks_for_promises(sentence: &str) -> bool {
         r"(?ix)^(?:(?:tell|remind)\ me\ (?:of\ )?)?(?:
             what\ (?:else\ )?(?:(?:did|have|has|had)\ )?(?:\S+\ ){1,2}?(?:promised?|commit(?:ted)?\ to|sign(?:ed)?\ up\ (?:for|to)|volunteer(?:ed)?|t(?:ake|aken|ook)\ on)\b
             | what\ (?:(?:did|have)\ )?i\ (?:(?:say|said)\ (?:that\ )?i(?:'d|\ would|'ll|\ will|\ was\ going\ to)|agreed?\ to\ do)\b
+            | what\ were\ (?:the|our|my)\ next\ steps(?:\W*$|\ (?:in|at|from)\ (?:the|that|this)\ (?:meeting|call))
             | what(?:'s|\ is)\ on\ my\ plate\b | what\ do\ i\ owe\b | who\ (?:promised|committed\ to|volunteered)\b
             | (?:did|have)\ (?:i|we)\ (?:promised?|commit(?:ted)?\ to|ma[dk]e\ any\ (?:promises|commitments))\b
             | (?:(?:what|which|list|show|give|read|any|do\ i\ have|are\ there|were\ there)\b.{0,24}?)?

@@ -43,7 +43,7 @@ pub(super) fn run(script: &mut Script, order: Escalation) -> Run {
                  [models.{name}] in jarvis.toml."
             ));
         }
-        return looking::run(script, Some(model), &question);
+        return looking::run(script, model, &question);
     }
     let Some(request) = prompt(script, model, SITUATION, &question) else {
         let name = model.name;

@@ -9,6 +9,7 @@ mod wording;
 
 pub(super) use escalating::escalate_if_allowed;
 use jarvis_protocol::{ModelRequest, Role};
+pub(super) use looking::PNG_START;
 
 use super::prompt::message;
 use crate::{
@@ -24,8 +25,10 @@ pub(super) fn run_if_asked(script: &mut Script) -> Flow<()> {
         escalating::run(script, order)?;
     } else if wording::is_about_the_screen(&request) {
         script.agent = "desktop".into();
-        let model = script.settings.models.that_sees(script.usual_model());
-        looking::run(script, model, &request)?;
+        match script.settings.models.that_sees(script.usual_model()) {
+            Some(model) => looking::run(script, model, &request)?,
+            None => looking::read(script, &request)?,
+        };
     }
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use jarvis_protocol::{SHARE_SCREEN, ToolSchema, code_tool};
+use jarvis_protocol::{READ_SCREEN, SHARE_SCREEN, ToolSchema, code_tool};
 
 use super::{DesktopTool, Order, is_only_talk};
 use crate::{
@@ -23,7 +23,9 @@ const LONGEST_REQUEST: usize = 400;
 
 fn registered(offers: &[Offer]) -> impl Iterator<Item = &ToolSchema> {
     let is_built_in = |name: &str| {
-        DesktopTool::named(name).is_some() || code_tool::ALL.contains(&name) || name == SHARE_SCREEN
+        DesktopTool::named(name).is_some()
+            || code_tool::ALL.contains(&name)
+            || [SHARE_SCREEN, READ_SCREEN].contains(&name)
     };
     offers.iter().flat_map(|offer| &offer.tools).filter(move |tool| !is_built_in(&tool.name))
 }

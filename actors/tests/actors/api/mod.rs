@@ -1,0 +1,84 @@
+//! The routes that a dashboard uses, through a real gateway in front of the Core.
+
+mod account;
+mod devices;
+mod servers;
+mod sessions;
+
+use std::{net::Ipv4Addr, ops::Deref, sync::Arc};
+
+use futures::future::BoxFuture;
+use jarvis_client::RestClient;
+use jarvis_gateway::{Gateway, GatewaySettings, MemoryAccess, Operator, local_client, mint_access_token};
+use jarvis_protocol::*;
+use jarvis_testkit::{ChangeFeed, TestClient, eventually};
+use serde_json::{Value, json};
+
+use crate::fixture::*;
+
+struct Served {
+    running: Running,
+    gateway: Gateway,
+    /// As the owner.
+    api: RestClient,
+    /// A Member of the same Workspace, who is no admin.
+    grace: Member,
+}
+
+impl Deref for Served {
+    type Target = Running;
+
+    fn deref(&self) -> &Running {
+        &self.running
+    }
+}
+
+impl Served {
+    async fn start(setup: Setup) -> Self {
+        let running = setup.start().await;
+        let Running { core, store, owner, .. } = &running;
+        let settings = GatewaySettings { listen: (Ipv4Addr::LOCALHOST, 0).into(), ..Default::default() };
+        let (dialled, time_zone) = (core.clone(), jiff::tz::TimeZone::UTC);
+        let gateway = Gateway::start(
+            &settings,
+            store.clone(),
+            Arc::new(move |member| dialled.dialer(member)),
+            Arc::new(NoOperator),
+            core.memories().map(|memories| MemoryAccess { memories, time_zone }),
+            Some(Arc::new(core.clone())),
+        );
+        let gateway = gateway.await.unwrap();
+        let user = store.create_user("grace", "hash").await.unwrap().id;
+        let grace = store.add_member(owner.workspace, user, MemberRole::Member).await.unwrap();
+        let api = local_client(gateway.address(), store.clone(), *owner).unwrap();
+        Self { running, gateway, api, grace }
+    }
+
+    fn api_of(&self, member: Member) -> RestClient {
+        local_client(self.gateway.address(), self.store.clone(), member).unwrap()
+    }
+
+    async fn feed(&self, member: Member) -> ChangeFeed {
+        ChangeFeed::open(self.gateway.address(), &mint_access_token(&self.store, member).await.unwrap()).await
+    }
+}
+
+async fn refusal(api: &RestClient, route: &str, body: Value) -> ErrorCode {
+    api.post::<Value>(route, &body).await.unwrap_err().code
+}
+
+struct NoOperator;
+
+impl Operator for NoOperator {
+    fn snapshot(&self) -> BoxFuture<'_, Result<ClusterView, Refusal>> {
+        unreachable!("no test here asks")
+    }
+
+    fn restart(&self, _: String, _: String) -> BoxFuture<'_, Result<(), Refusal>> {
+        unreachable!("no test here asks")
+    }
+
+    fn drain(&self, _: String, _: bool) -> BoxFuture<'_, Result<(), Refusal>> {
+        unreachable!("no test here asks")
+    }
+}

@@ -1,0 +1,61 @@
+//! The echo canceller, on synthesised voices and a made-up room.
+
+use std::time::Duration;
+
+use jarvis_audio::{EchoCanceller, Reference, SAMPLE_RATE, SpeechToText, duration_of};
+
+use crate::hearing::{pause, say, whisper};
+
+const BLOCK: usize = SAMPLE_RATE as usize / 5;
+
+/// Each track arrives in blocks, the loopback's later than the microphone's.
+fn cancelled(played: &[f32], heard: &[f32]) -> Vec<f32> {
+    let reference = Reference::default();
+    reference.push(Duration::ZERO, &[]);
+    let (mut canceller, mut left) = (EchoCanceller::new(reference.clone()), Vec::new());
+    for (index, (played, heard)) in played.chunks(BLOCK).zip(heard.chunks(BLOCK)).enumerate() {
+        let (start, samples) = canceller.process(duration_of(index * BLOCK), heard).unwrap();
+        assert_eq!(start, duration_of(left.len()));
+        left.extend(samples);
+        reference.push(duration_of(index * BLOCK), played);
+    }
+    left
+}
+
+fn energy(samples: &[f32]) -> f32 {
+    samples.iter().map(|sample| sample * sample).sum()
+}
+
+#[test]
+fn the_far_side_is_taken_out_and_the_user_is_left() {
+    let far =
+        say(0, "The export button crashes on large reports, and it has done so since the last release.");
+    let near = [pause(0.5), say(1, "I will look at the logs tomorrow."), pause(1.0)].concat();
+    let played = [far.clone(), vec![0.0; near.len()]].concat();
+    let mut heard = [vec![0.0; far.len()], near].concat();
+    for (delay, gain) in [(1900, 0.5), (2300, 0.2), (3100, -0.1)] {
+        heard[delay..].iter_mut().zip(&played).for_each(|(heard, played)| *heard += gain * played);
+    }
+
+    let left = cancelled(&played, &heard);
+
+    let kept = energy(&left[..far.len()]) / energy(&heard[..far.len()]);
+    assert!(kept < 0.05, "{kept} of the echo's energy is left");
+    let text = whisper().transcribe(&left).unwrap().to_lowercase();
+    assert!(text.contains("logs tomorrow") && !text.contains("reports"), "{text}");
+}
+
+#[test]
+fn the_microphone_does_not_wait_for_a_reference_that_is_idle_or_closed() {
+    let (reference, second) = (Reference::default(), vec![0.1; SAMPLE_RATE as usize]);
+    let mut canceller = EchoCanceller::new(reference.clone());
+    assert_eq!(canceller.process(Duration::ZERO, &second).unwrap(), (Duration::ZERO, second.clone()));
+
+    reference.push(Duration::from_secs(1), &[]);
+    let (_, early) = canceller.process(Duration::from_secs(1), &second).unwrap();
+    reference.close();
+    let (start, late) = canceller.process(Duration::from_secs(2), &[]).unwrap();
+
+    assert!(!early.is_empty() && early.len() + late.len() == second.len());
+    assert_eq!(start, Duration::from_secs(1) + duration_of(early.len()));
+}
