@@ -86,7 +86,8 @@ impl Services {
     {
         let mut tries = 1;
         loop {
-            match within(QUERY_DEADLINE, query()).await {
+            // Boxed, since a query's future is large and every caller's would hold it.
+            match within(QUERY_DEADLINE, Box::pin(query())).await {
                 Err(StoreError::Database(_)) if tries < TRIES && !self.stopped.is_cancelled() => tries += 1,
                 outcome => return outcome,
             }

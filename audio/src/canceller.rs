@@ -11,7 +11,7 @@ use std::{
 use anyhow::anyhow;
 use sonora::{AudioProcessing, Config, StreamConfig};
 
-use crate::{SAMPLE_RATE, duration_of};
+use crate::{SAMPLE_RATE, duration_of, headphones::Headphones};
 
 /// The canceller takes 10 ms at a time.
 const FRAME: usize = SAMPLE_RATE as usize / 100;
@@ -86,11 +86,12 @@ pub struct EchoCanceller {
     running: Option<(AudioProcessing, i64)>,
     /// The microphone's samples whose reference has not come yet.
     waiting: Vec<f32>,
+    headphones: Headphones,
 }
 
 impl EchoCanceller {
     pub fn new(reference: Reference) -> Self {
-        Self { reference, running: None, waiting: Vec::new() }
+        Self { reference, running: None, waiting: Vec::new(), headphones: Headphones::default() }
     }
 
     /// Takes samples of which the first was captured `at`. Returns those that are ready, and when the
@@ -114,7 +115,10 @@ impl EchoCanceller {
             if *cursor + FRAME as i64 > played.next && !is_overdue {
                 break;
             }
-            ready.extend(cancel(canceller, &played.frame(*cursor), heard)?);
+            let played = played.frame(*cursor);
+            // It goes on learning while it is not needed.
+            let left = cancel(canceller, &played, heard)?;
+            ready.extend(if self.headphones.are_on(power(&played), power(heard)) { *heard } else { left });
             *cursor += FRAME as i64;
         }
         self.waiting.drain(..ready.len());
@@ -134,8 +138,11 @@ fn cancel(canceller: &mut AudioProcessing, played: &[f32], heard: &[f32]) -> any
         .process_render_f32(&[played], &mut [&mut left])
         .and_then(|()| canceller.process_capture_f32(&[heard], &mut [&mut left]))
         .map_err(|error| anyhow!("the echo canceller failed: {error}"))?;
-    let energy = |samples: &[f32]| samples.iter().map(|sample| sample * sample).sum::<f32>();
-    Ok(if energy(&left) < ONLY_ECHO * energy(heard) { [0.0; FRAME] } else { left })
+    Ok(if power(&left) < ONLY_ECHO * power(heard) { [0.0; FRAME] } else { left })
+}
+
+fn power(frame: &[f32]) -> f32 {
+    frame.iter().map(|sample| sample * sample).sum::<f32>() / FRAME as f32
 }
 
 const fn samples_in(time: Duration) -> i64 {

@@ -14,6 +14,7 @@ pub use device::{
     Block, DeviceError, DeviceInfo, DeviceKind, Playback, Recorder, Timeline, device_names, probe,
 };
 mod canceller;
+mod headphones;
 pub use canceller::{EchoCanceller, Reference};
 mod dialogue;
 pub use dialogue::write_dialogue;

@@ -110,7 +110,7 @@ impl Actor for SessionActor {
         state: &mut State,
     ) -> Result<(), ActorProcessingErr> {
         let Some(writer) = &mut state.writer else { return Ok(()) };
-        while_owner(&myself, &state.arguments.tenure, writer.handle(message)).await
+        while_owner(&myself, &state.arguments.tenure, Box::pin(writer.handle(message))).await
     }
 
     async fn handle_supervisor_evt(

@@ -76,7 +76,7 @@ impl Fold {
             Fact::QuestionAsked { turn, expects, expires, .. } => {
                 let message = self.replies.remove(&turn).flatten();
                 self.change(turn, |open| {
-                    let call = open.calls.last().filter(|call| call.status == CallStatus::Planned).cloned();
+                    let call = open.calls.iter().rfind(|call| call.status == CallStatus::Planned).cloned();
                     open.question = message.map(|message| OpenQuestion { message, expects, expires, call });
                 });
             }

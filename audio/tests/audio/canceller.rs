@@ -46,6 +46,20 @@ fn the_far_side_is_taken_out_and_the_user_is_left() {
 }
 
 #[test]
+fn with_headphones_the_user_can_talk_over_the_far_side() {
+    let far =
+        say(0, "The export button crashes on large reports, and it has done so since the last release.");
+    let played = [pause(2.0), far, pause(1.0)].concat();
+    let mut heard = [pause(3.5), say(1, "I will look at the logs tomorrow.")].concat();
+    heard.resize(played.len(), 0.0);
+    heard.iter_mut().enumerate().for_each(|(at, sample)| *sample += 0.005 * (at as f32 * 0.04).sin());
+
+    let text = whisper().transcribe(&cancelled(&played, &heard)).unwrap().to_lowercase();
+
+    assert!(text.contains("look at the logs tomorrow"), "{text}");
+}
+
+#[test]
 fn the_microphone_does_not_wait_for_a_reference_that_is_idle_or_closed() {
     let (reference, second) = (Reference::default(), vec![0.1; SAMPLE_RATE as usize]);
     let mut canceller = EchoCanceller::new(reference.clone());

@@ -56,7 +56,9 @@ impl<'a> Terminals<'a> {
         let first_line =
             self.x.get_image(ImageFormat::Z_PIXMAP, window, 4, 4, 200, 10, !0).ok()?.reply().ok()?;
         let has_text = first_line.data.chunks(4).any(|pixel| pixel != &first_line.data[..4]);
-        ((corner.dst_x, corner.dst_y) == (left, top) && u32::from(width) <= WIDTH && has_text).then_some(())
+        // Openbox keeps a thin border around it.
+        let is_there = corner.dst_x.abs_diff(left) <= 2 && corner.dst_y.abs_diff(top) <= 2;
+        (is_there && u32::from(width) <= WIDTH && has_text).then_some(())
     }
 
     fn active(&self) -> Option<Window> {

@@ -19,7 +19,7 @@ const LATEST_LINES: usize = 2000;
 const ASKING: &str = "summarise summarize summary recap sum catch fill brief give write show tell send need want rundown \
     gist highlights minutes main key points takeaways happened happen talk talked talking discuss discussed \
     discussing cover covered go miss missed said heard quick quickly short briefly last latest previous recent whole \
-    earlier far day meeting meetings call conversation discussion team jarvis";
+    earlier far day meeting meetings call conversation discussion team jarvis decide decisions made make";
 /// People seldom say these words in the meeting itself.
 const KINDS: &str = "standup stand sync retro retrospective review planning interview huddle daily weekly";
 

@@ -64,6 +64,7 @@ fn asks_for_a_summary(sentence: &str) -> bool {
             (?:\W*$|\ (?:in|at|during|on|this|last|today|yesterday|earlier|so\ far)\b)
             | what\ (?:were\ the\ decisions|decisions\ (?:were\ made|did\ we\ make))
                 (?:\W*$|\ (?:in|at|during|from|of)\ (?:the|that|this)\ (?:last\ )?(?:meeting|call|stand-?up)\W*$)
+            | what\ did\ we\ decide\ (?:in|at|during)\ (?:the|that|this)\ (?:last\ )?(?:meeting|call|stand-?up)\W*$
             | what\ was\ (?:\S+\ ){1,3}(?:meeting|call|stand-?up)\ about\b)"
     );
     (sums_up.is_match(sentence) && of_talk.is_match(sentence) || asks_what_was_discussed.is_match(sentence))
