@@ -131,7 +131,7 @@ impl App {
             Event::Entered(phase) => self.enter(phase)?,
             Event::Panel(event) => self.hear(event)?,
             Event::Crashed(status) => {
-                notify("Jarvis stopped unexpectedly", &format!("Starting it again ({status})."))
+                notify("Jarvis stopped unexpectedly", &format!("Starting it again. It ended with {status}."))
             }
             Event::Finished => self.windows.app.exit(0),
         }

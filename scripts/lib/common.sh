@@ -20,6 +20,8 @@ aside() { "$@" </dev/null >&2; }
 . "$root/scripts/lib/packages.sh"
 # shellcheck source=rust.sh
 . "$root/scripts/lib/rust.sh"
+# shellcheck source=dashboard.sh
+. "$root/scripts/lib/dashboard.sh"
 
 # Installs what is missing, and builds the named programs into $CARGO_TARGET_DIR/release.
 build_programs() {
@@ -27,6 +29,7 @@ build_programs() {
     for program in "$@"; do flags+=(--bin "$program"); done
     install_build_packages
     install_rust
+    build_dashboard
     in_checkout cargo build --release --locked --workspace "${flags[@]}"
 }
 

@@ -13,7 +13,8 @@ has_deb() { dpkg-query --show --showformat='${db:Status-Status}\n' "$1" 2>/dev/n
 provided() {
     case "$1" in
     build-essential) have cc && have c++ && have make ;;
-    ca-certificates | libclang-dev) has_deb "$1" || ! have dpkg-query ;;
+    nodejs) have node ;;
+    tesseract-ocr) have tesseract ;;
     libasound2-dev) pkg-config --exists alsa 2>/dev/null ;;
     libxkbcommon-dev) pkg-config --exists xkbcommon 2>/dev/null ;;
     python3-pip) has_python_module pip ;;
@@ -25,6 +26,7 @@ provided() {
     procps) have ps ;;
     xvfb) have Xvfb ;;
     pulseaudio-utils) have pactl ;;
+    ca-certificates | lib*-dev | fonts-*) has_deb "$1" || ! have dpkg-query ;;
     *) have "$1" ;;
     esac
 }
@@ -66,9 +68,9 @@ install_build_packages() {
         if [ -x /opt/homebrew/bin/brew ]; then PATH="/opt/homebrew/bin:$PATH"; fi
         xcode-select --print-path >/dev/null 2>&1 ||
             fail "Apple's compiler is missing; run xcode-select --install, then this again"
-        require_packages cmake pkg-config espeak-ng python
+        require_packages cmake pkg-config espeak-ng tesseract python
     else
         require_packages build-essential cmake clang libclang-dev pkg-config libasound2-dev libxkbcommon-dev espeak-ng \
-            python3 python3-pip python3-venv curl ca-certificates
+            tesseract-ocr python3 python3-pip python3-venv curl ca-certificates
     fi
 }

@@ -13,6 +13,8 @@ install_test_tools() {
         # Apart, because apt would have to remove a desktop's PipeWire for it, and is told not to.
         install_packages pulseaudio || go_without pulseaudio "it could not be installed without removing something"
     fi
+    install_node
+    install_chromium
     mkdir -p "$tools/bin"
     PATH="$tools/bin:$PATH"
     provide mcp-atlassian "mcp-atlassian-$MCP_ATLASSIAN_VERSION" bin fetch_mcp_atlassian python3

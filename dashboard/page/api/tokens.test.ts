@@ -7,11 +7,12 @@ import { vaultInMemory } from "./vault";
 /** Tabs of one browser, and a Core whose refresh tokens work once. */
 async function tabs(count: number) {
   const world = { now: 0, issued: 0, isDown: false };
-  const issue = () => ({
-    access_token: `access ${++world.issued}`,
-    refresh_token: `refresh ${world.issued}`,
-    expires_in: 60,
-    } as Tokens);
+  const issue = () =>
+    ({
+      access_token: `access ${++world.issued}`,
+      refresh_token: `refresh ${world.issued}`,
+      expires_in: 60,
+    }) as Tokens;
   const refresh = (token: string) => {
     if (world.isDown) return Promise.reject(new ApiError("unavailable", "away"));
     return token === `refresh ${world.issued}`

@@ -14,7 +14,7 @@ export function useHistory(session: string, seq: number | undefined) {
   const earlier = useInfiniteQuery({
     queryKey: [path, "before", start],
     queryFn: ({ pageParam }) => api.get<Paged<Message, Cursor>>(path, { before: pageParam }),
-    initialPageParam: start as Cursor,
+    initialPageParam: start,
     getNextPageParam: (page) => page.next,
     meta: { topics: ["forgotten"] },
     // No words that may since have been forgotten stay behind.
