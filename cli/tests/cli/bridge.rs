@@ -106,7 +106,7 @@ async fn at_a_terminal_it_asks_and_the_answer_decides() {
     let mut bridge = home.start_in_terminal("bridge --no-audio");
     let hello = core.welcome().await;
     assert_eq!(hello.link_id, nix::unistd::gethostname().unwrap().to_str().unwrap());
-    assert_eq!(hello.tools.len(), 7 + code_tool::ALL.len(), "every tool but read_file");
+    assert_eq!(hello.tools.len(), 8 + code_tool::ALL.len(), "every tool but read_file");
 
     core.call("type_text", json!({ "text": "Dear team" })).await;
     let number = question(&bridge, "Dear team").await;
@@ -220,7 +220,7 @@ async fn consent_is_listed_changed_and_reset() {
     let before = consent(&["list"]).await.succeeded();
     assert_eq!(
         before.column("rule"),
-        ["always", "ask", "never", "ask", "always", "always", "always", "ask", "ask", "ask"]
+        ["always", "ask", "never", "ask", "always", "always", "always", "ask", "ask", "ask", "ask"]
     );
 
     assert_eq!(consent(&["deny", "open_url"]).await.succeeded().column("rule"), ["never"]);

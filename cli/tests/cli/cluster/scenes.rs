@@ -63,6 +63,9 @@ async fn play(kills: bool) {
     bridge.prints(Script::CHAT_REPLY).await;
     bridge.type_line("How is it going?").await;
     bridge.prints("Its last step").await;
+    // The run's end would take the place of progress that has not been told yet.
+    let is_progress = |line: &str| line.contains("system") && line.contains(Repository::FILE);
+    eventually("its progress", async || bridge.printed().lines().any(is_progress).then_some(())).await;
 
     if kills {
         // The Bridge's own node, so that the run ends with the link down or just back.
