@@ -6,6 +6,10 @@ use std::{
 };
 
 use anyhow::{Context as _, Result, bail, ensure};
+use jarvis_gateway::{generate_password, hash_password};
+use serde_json::Value;
+
+use crate::printer;
 
 const VARIABLE: &str = "JARVIS_PASSWORD";
 
@@ -18,8 +22,33 @@ pub fn existing(username: &str) -> Result<String> {
     }
 }
 
-/// The password for a new User, or none if one is to be generated.
-pub fn chosen() -> Result<Option<String>> {
+/// A password that has just been set. It has no `Debug`, so that it cannot be logged.
+pub struct NewPassword {
+    pub hash: String,
+    generated: Option<String>,
+}
+
+impl NewPassword {
+    pub async fn choose() -> Result<Self> {
+        let (password, is_generated) = match chosen()? {
+            Some(chosen) => (chosen, false),
+            None => (generate_password()?, true),
+        };
+        Ok(Self { hash: hash_password(&password).await?, generated: is_generated.then_some(password) })
+    }
+
+    /// Prints a command's result, with the password if nobody knows it yet.
+    pub fn print_with(self, json: bool, mut value: Value, mut text: String) -> Result<()> {
+        if let Some(password) = self.generated {
+            text += &format!("\nThe password, shown only now: {password}");
+            value["password"] = password.into();
+        }
+        Ok(printer::either(json, &value, &text)?)
+    }
+}
+
+/// None if one is to be generated.
+fn chosen() -> Result<Option<String>> {
     let given = given()?;
     if given.is_some() || !stdin().is_terminal() {
         return Ok(given);
@@ -28,7 +57,7 @@ pub fn chosen() -> Result<Option<String>> {
     if password.is_empty() {
         return Ok(None);
     }
-    ensure!(ask("Again: ")? == password, "the two passwords differ, so nobody was added; try again");
+    ensure!(ask("Again: ")? == password, "the two passwords differ, so nothing was changed; try again");
     Ok(Some(password))
 }
 

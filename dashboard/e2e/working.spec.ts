@@ -91,7 +91,9 @@ test("a day's work can be read on every page, and forgotten", async ({ page, sta
     await page.keyboard.press("Enter");
     await page.getByRole("link", { name: "Create a ticket" }).click();
     await page.locator(".marked").getByRole("button", { name: "What happened" }).click();
-    await expect(page.getByRole("region", { name: "Called", exact: true })).toContainText("jira_create_issue");
+    await expect(page.getByRole("region", { name: "Called", exact: true })).toContainText(
+      "jira_create_issue",
+    );
     await expect(page.getByRole("list", { name: "Time by kind of work" })).toContainText("Tools");
     await expectAccessible(page);
     await page.keyboard.press("Escape");

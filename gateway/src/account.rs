@@ -3,11 +3,10 @@
 use std::sync::Arc;
 
 use jarvis_protocol::*;
-use jarvis_store::StoreError;
 use jiff::tz::TimeZone;
 use warp::http::StatusCode;
 
-use crate::{Shared, admin::is_admin, auth::Caller, error::Refused, upload::Upload};
+use crate::{Shared, access::is_admin, auth::Caller, error::Refused, upload::Upload};
 
 const AVATAR_BYTES: usize = 64 * 1024;
 /// Not SVG, which can hold a script.
@@ -30,11 +29,7 @@ pub async fn set_profile(shared: Arc<Shared>, caller: Caller, body: Upload) -> R
             "an avatar is a base64 `data:` URL of a PNG, JPEG or WebP, up to 64 KiB",
         ));
     }
-    match shared.store.update_profile(caller.member.user, &Profile { name: name.trim().into(), avatar }).await
-    {
-        Err(StoreError::Invalid(cause)) => return Err(Refused::malformed(cause)),
-        saved => saved?,
-    }
+    shared.store.update_profile(caller.member.user, &Profile { name: name.trim().into(), avatar }).await?;
     shared.changed(Topic::Account, Concern::User(caller.member.user));
     me(shared, caller).await
 }

@@ -4,18 +4,19 @@ use std::{sync::Arc, time::Duration};
 
 use jarvis_client::Link;
 use jarvis_protocol::*;
+use schemars::JsonSchema;
 use serde::Deserialize;
 use tokio::time::timeout;
 use warp::http::StatusCode;
 
-use crate::{Shared, auth::Caller, error::Refused, history::parse, upload::Upload};
+use crate::{Shared, auth::Caller, error::Refused, paging::parse, upload::Upload};
 
 const SESSION_DEADLINE: Duration = Duration::from_secs(30);
 const PERIOD: &str = "since=TIME&until=TIME";
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct StatusRequest {
+pub struct StatusRequest {
     status: SessionStatus,
 }
 

@@ -4,15 +4,18 @@ use std::{net::SocketAddr, sync::Arc, time::Duration};
 
 use jarvis_protocol::{ErrorCode, Member, Timestamp, Tokens, UserId, WorkspaceId};
 use jarvis_store::Store;
+use schemars::JsonSchema;
 use serde::Deserialize;
 use uuid::Uuid;
 use warp::http::{HeaderMap, StatusCode, header};
 
 use crate::{
-    GatewayError, GatewaySettings, Shared,
+    GatewayError, GatewaySettings, Shared, api_tokens,
     error::Refused,
+    hash_password,
     settings::seconds,
-    tokens::{Claims, RefreshSecret, Signer},
+    throttle::Admitted,
+    tokens::{Claims, RefreshSecret, SecretHash, Signer},
 };
 
 /// A login that is not refreshed for this long ends.
@@ -21,10 +24,29 @@ const LOGIN_LIFETIME: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 #[derive(Clone, Copy)]
 pub struct Caller {
     pub member: Member,
-    pub claims: Claims,
+    pub proof: Proof,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Copy)]
+pub enum Proof {
+    AccessToken(Claims),
+    ApiToken(SecretHash),
+}
+
+impl Proof {
+    pub fn is_api_token(self) -> bool {
+        matches!(self, Self::ApiToken(_))
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct PasswordChange {
+    current: String,
+    new: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct LoginRequest {
     username: String,
@@ -33,7 +55,7 @@ pub struct LoginRequest {
     workspace: Option<WorkspaceId>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RefreshRequest {
     refresh_token: String,
@@ -44,19 +66,54 @@ pub async fn login(
     peer: Option<SocketAddr>,
     request: LoginRequest,
 ) -> Result<Tokens, Refused> {
-    let attempt = shared
-        .throttle
-        .admit(&request.username, peer.map(|peer| peer.ip()))
-        .ok_or_else(|| Refused::new(ErrorCode::TooMany, "too many failed logins; wait a minute"))?;
-    let credentials = shared.store.credentials(&request.username).await?;
-    let (user, hash) = credentials.map(|found| (found.user, found.password_hash)).unzip();
-    let matches = shared.passwords.matches(request.password, hash).await?;
-    let user =
-        user.filter(|_| matches).ok_or_else(|| unauthorized("wrong username or password; try again"))?;
-    shared.throttle.succeeded(attempt);
+    let user = check_password(&shared, peer, &request.username, request.password).await?;
+    let user = user.ok_or_else(|| unauthorized("wrong username or password; try again"))?;
+    shared.log_in(membership(&shared, user, request.workspace).await?).await
+}
 
-    let member = membership(&shared, user, request.workspace).await?;
-    Ok(open_login(&shared.store, &shared.signer, &shared.settings, member).await?)
+pub async fn enter_workspace(
+    id: WorkspaceId,
+    shared: Arc<Shared>,
+    caller: Caller,
+) -> Result<Tokens, Refused> {
+    let member =
+        shared.store.memberships(caller.member.user).await?.into_iter().find(|member| member.workspace == id);
+    let absent =
+        || Refused::new(ErrorCode::NotFound, "you have no such Workspace; GET /api/workspaces lists yours");
+    shared.log_in(member.ok_or_else(absent)?).await
+}
+
+/// Ends every login of theirs, and gives a new one.
+pub async fn change_password(
+    shared: Arc<Shared>,
+    Caller { member, .. }: Caller,
+    PasswordChange { current, new }: PasswordChange,
+) -> Result<Tokens, Refused> {
+    let username = shared.store.user(member.user).await?.username;
+    let wrong = || Refused::forbidden("the current password is wrong; try again");
+    check_password(&shared, None, &username, current).await?.ok_or_else(wrong)?;
+    shared.store.set_password(member.user, &hash_password(&new).await?).await?;
+    shared.check_sockets_of(member.user);
+    shared.log_in(member).await
+}
+
+pub fn admit_attempt(shared: &Shared, peer: Option<SocketAddr>, username: &str) -> Result<Admitted, Refused> {
+    let attempt = shared.throttle.admit(username, peer.map(|peer| peer.ip()));
+    attempt.ok_or_else(|| Refused::new(ErrorCode::TooMany, "too many failed logins; wait a minute"))
+}
+
+/// The User, if the password is theirs.
+pub async fn check_password(
+    shared: &Shared,
+    peer: Option<SocketAddr>,
+    username: &str,
+    password: String,
+) -> Result<Option<UserId>, Refused> {
+    let attempt = admit_attempt(shared, peer, username)?;
+    let (user, hash) =
+        shared.store.credentials(username).await?.map(|found| (found.user, found.password_hash)).unzip();
+    let matches = shared.passwords.matches(password, hash).await?;
+    Ok(user.filter(|_| matches).inspect(|_| shared.throttle.succeeded(attempt)))
 }
 
 pub async fn open_login(
@@ -70,7 +127,11 @@ pub async fn open_login(
     tokens(signer, settings, member, login.id, &secret)
 }
 
-pub async fn refresh(shared: Arc<Shared>, request: RefreshRequest) -> Result<Tokens, Refused> {
+pub async fn refresh(
+    shared: Arc<Shared>,
+    _: Option<SocketAddr>,
+    request: RefreshRequest,
+) -> Result<Tokens, Refused> {
     let spent = || unauthorized("the refresh token is wrong, expired or already used; log in again");
     let (id, presented) = RefreshSecret::parse(&request.refresh_token).ok_or_else(spent)?;
     let next = RefreshSecret::generate()?;
@@ -82,8 +143,11 @@ pub async fn refresh(shared: Arc<Shared>, request: RefreshRequest) -> Result<Tok
 }
 
 pub async fn logout(shared: Arc<Shared>, caller: Caller) -> Result<StatusCode, Refused> {
-    let no_login = || Refused::new(ErrorCode::Malformed, "this token belongs to no login; let it expire");
-    shared.store.end_login(caller.claims.login.ok_or_else(no_login)?).await?;
+    let Proof::AccessToken(Claims { login: Some(login), .. }) = caller.proof else {
+        return Err(Refused::malformed("this token belongs to no login; revoke it, or let it expire"));
+    };
+    shared.store.end_login(login).await?;
+    shared.check_sockets_of(caller.member.user);
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -93,21 +157,30 @@ pub async fn authenticate(shared: &Shared, headers: &HeaderMap) -> Result<Caller
     let token = token.ok_or_else(|| {
         unauthorized("no access token; POST /api/login, then send `Authorization: Bearer TOKEN`")
     })?;
-    let claims = shared
-        .signer
-        .verify(token)
+    let proof = match token.starts_with(api_tokens::PREFIX) {
+        true => Some(Proof::ApiToken(SecretHash::of(token))),
+        false => shared.signer.verify(token).map(Proof::AccessToken),
+    };
+    let proof = proof
         .ok_or_else(|| unauthorized("the access token is wrong or expired; refresh it, or log in again"))?;
-    Ok(Caller { member: standing(shared, claims).await?, claims })
+    Ok(Caller { member: standing(shared, proof).await?, proof })
 }
 
-/// The Member that a token stands for now, given logouts and changes of membership since it was signed.
-pub async fn standing(shared: &Shared, claims: Claims) -> Result<Member, Refused> {
-    if let Some(login) = claims.login
-        && !shared.store.login_is_open(login).await?
-    {
-        return Err(unauthorized("this login has ended; log in again"));
-    }
-    membership(shared, claims.user, Some(claims.workspace)).await
+/// The Member that a token stands for now, given logouts and changes of membership since it was made.
+pub async fn standing(shared: &Shared, proof: Proof) -> Result<Member, Refused> {
+    let (workspace, user) = match proof {
+        Proof::AccessToken(Claims { login: Some(login), .. })
+            if !shared.store.login_is_open(login).await? =>
+        {
+            return Err(unauthorized("this login has ended; log in again"));
+        }
+        Proof::AccessToken(claims) => (claims.workspace, claims.user),
+        Proof::ApiToken(hash) => {
+            let holder = shared.store.api_token_holder(&hash.to_string()).await?;
+            holder.ok_or_else(|| unauthorized("the API token is wrong, expired or revoked; make another"))?
+        }
+    };
+    membership(shared, user, Some(workspace)).await
 }
 
 /// The one header of a WebSocket's handshake that a web page can set.

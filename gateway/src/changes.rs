@@ -8,7 +8,7 @@ use tokio::time::{Instant, interval_at};
 use warp::{http::HeaderMap, reply::Response, ws::Ws};
 
 use crate::{
-    Shared, admin,
+    Shared, access,
     auth::Caller,
     error::Refused,
     settings::seconds,
@@ -23,7 +23,7 @@ pub async fn upgrade(
     ws: Option<Ws>,
 ) -> Result<Response, Refused> {
     // Before the answer, so that nothing falls between what the page then reads and the first frame.
-    let topics = shared.steward()?.changes(caller.member, admin::is_admin(&shared, caller).await?);
+    let topics = shared.steward()?.changes(caller.member, access::is_admin(&shared, caller).await?);
     websocket::accept(shared, caller, &headers, ws, move |shared, mut socket| async move {
         let ending = websocket::while_admitted(&shared, caller, push(&shared, topics, &mut socket)).await;
         socket.close(ending).await;

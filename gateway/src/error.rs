@@ -11,7 +11,7 @@ use warp::{
     reply::Response,
 };
 
-use crate::{routes::BODY_BYTES, throttle};
+use crate::{route_table::SMALL_BODY_BYTES, throttle};
 
 #[derive(Debug, thiserror::Error)]
 pub enum GatewayError {
@@ -57,6 +57,10 @@ impl Refused {
         Self::new(ErrorCode::Malformed, message)
     }
 
+    pub fn forbidden(message: impl Into<String>) -> Self {
+        Self::new(ErrorCode::Unauthorized, message).with_status(StatusCode::FORBIDDEN)
+    }
+
     pub fn with_status(self, status: StatusCode) -> Self {
         Self { status, ..self }
     }
@@ -75,7 +79,7 @@ impl Refused {
         Ok(if let Some(refused) = rejection.find::<Self>() {
             refused.clone()
         } else if rejection.find::<PayloadTooLarge>().is_some() {
-            Self::body_over(BODY_BYTES as usize)
+            Self::body_over(SMALL_BODY_BYTES as usize)
         } else if rejection.find::<LengthRequired>().is_some() {
             Self::length_required()
         } else if rejection.find::<MethodNotAllowed>().is_some() {
@@ -109,16 +113,32 @@ impl Reply for Refused {
 
 impl From<GatewayError> for Refused {
     fn from(error: GatewayError) -> Self {
-        if matches!(error, GatewayError::Store(StoreError::NotFound)) {
-            return Self::new(ErrorCode::NotFound, "you have no such Session; GET /api/sessions lists yours");
+        use StoreError::{Forbidden, Invalid, NotFound, UsernameTaken, WorkspaceNameTaken};
+        match error {
+            GatewayError::Store(NotFound) => {
+                Self::new(ErrorCode::NotFound, "you have no such Session; GET /api/sessions lists yours")
+            }
+            GatewayError::Store(Forbidden(cause)) => Self::forbidden(cause),
+            GatewayError::Store(Invalid(_) | UsernameTaken(_) | WorkspaceNameTaken(_))
+            | GatewayError::PasswordLength => Self::malformed(error.to_string()),
+            _ => {
+                // The caller may be a stranger, so the cause goes to the log.
+                tracing::error!(%error, "a request failed");
+                Self::new(
+                    ErrorCode::Unavailable,
+                    "the Core cannot serve this now; try again, and see its log for the cause",
+                )
+            }
         }
-        // The caller may be a stranger, so the cause goes to the log.
-        tracing::error!(%error, "a request failed");
-        Self::new(
-            ErrorCode::Unavailable,
-            "the Core cannot serve this now; try again, and see its log for the cause",
-        )
     }
+}
+
+/// For a query whose `NotFound` is about something other than a Session.
+pub(crate) fn or_absent<T>(found: Result<T, StoreError>, message: &str) -> Result<T, Refused> {
+    found.map_err(|error| match error {
+        StoreError::NotFound => Refused::new(ErrorCode::NotFound, message),
+        other => other.into(),
+    })
 }
 
 impl From<Refusal> for Refused {

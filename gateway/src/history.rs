@@ -4,20 +4,18 @@ use std::sync::Arc;
 
 use jarvis_protocol::*;
 use jarvis_store::SessionFilter;
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use schemars::JsonSchema;
+use serde::Deserialize;
 
-use crate::{Shared, auth::Caller, error::Refused, upload::Upload};
+use crate::{
+    Shared,
+    auth::Caller,
+    error::Refused,
+    paging::{Page, page, page_size, parse},
+    upload::Upload,
+};
 
-const DEFAULT_PAGE: u64 = 50;
-const LARGEST_PAGE: u64 = 200;
 const SEARCH_WORDS: usize = 32;
-
-#[derive(Serialize)]
-pub struct Page<T, Cursor> {
-    pub items: Vec<T>,
-    /// What to ask from for the next page, if there is one.
-    pub next: Option<Cursor>,
-}
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -44,9 +42,9 @@ pub enum Window {
     Before(Seq),
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct SearchRequest {
+pub struct WordSearch {
     text: String,
     session: Option<SessionId>,
     limit: Option<u64>,
@@ -90,7 +88,7 @@ pub async fn messages(
 }
 
 pub async fn search(shared: Arc<Shared>, caller: Caller, body: Upload) -> Result<Vec<Message>, Refused> {
-    let SearchRequest { text, session, limit } = body.json(r#"{"text": "…"}"#).await?;
+    let WordSearch { text, session, limit } = body.json(r#"{"text": "…"}"#).await?;
     let words: Vec<&str> = text.split_whitespace().collect();
     if !(1..=SEARCH_WORDS).contains(&words.len()) || text.len() > limits::QUERY_BYTES {
         return Err(Refused::malformed(format!("search for 1 to {SEARCH_WORDS} words, of 4 KiB at most")));
@@ -119,26 +117,4 @@ pub fn window_and_size(query: &str) -> Result<(Window, u64), Refused> {
         window.ok_or_else(|| Refused::malformed(format!("the query is unreadable; write ?{usage}")))?,
         page_size(limit)?,
     ))
-}
-
-pub fn parse<T: DeserializeOwned>(query: &str, usage: &str) -> Result<T, Refused> {
-    serde_urlencoded::from_str(query).map_err(|error| {
-        Refused::new(ErrorCode::Malformed, format!("the query is unreadable: {error}; write ?{usage}"))
-    })
-}
-
-pub fn page_size(limit: Option<u64>) -> Result<u64, Refused> {
-    match limit.unwrap_or(DEFAULT_PAGE) {
-        size @ 1..=LARGEST_PAGE => Ok(size),
-        size => {
-            Err(Refused::new(ErrorCode::Malformed, format!("`limit` is {size}; ask for 1 to {LARGEST_PAGE}")))
-        }
-    }
-}
-
-/// `items` was fetched with room for one more than `size`, which shows whether a page follows.
-pub fn page<T, Cursor>(mut items: Vec<T>, size: u64, cursor: fn(&T) -> Cursor) -> Page<T, Cursor> {
-    let more = items.len() > size as usize;
-    items.truncate(size as usize);
-    Page { next: items.last().filter(|_| more).map(cursor), items }
 }

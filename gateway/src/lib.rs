@@ -1,25 +1,31 @@
 //! REST, the WebSockets, webhooks and the dashboard's files. A webhook needs a signature, and every route
-//! under `/api` but logging in a token.
+//! under `/api` that is not a way in needs a token.
 //!
 //! This crate knows no SQL, prompt or actor: it reads through `Store` and `Memories`, and reaches the Core through
 //! a `Dialer`, an `Operator` and a `Steward`.
 
+mod access;
 mod account;
 mod activity;
 mod admin;
+mod api_tokens;
 mod auth;
 mod changes;
 mod error;
 mod frames;
 mod history;
+mod invitations;
 mod local;
 mod memory;
 mod operator;
+mod paging;
 mod passwords;
+mod route_table;
 mod routes;
 mod settings;
 mod socket;
 mod steps;
+mod team;
 mod throttle;
 mod tokens;
 mod tools;
@@ -27,11 +33,18 @@ mod upload;
 mod webhooks;
 mod websocket;
 
-use std::{io, net::SocketAddr, sync::Arc, time::Duration};
+use std::{
+    io,
+    net::SocketAddr,
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
 
+pub use api_tokens::issue_api_token;
 pub use error::GatewayError;
+pub use invitations::invite;
 use jarvis_client::{Dialer, Steward};
-use jarvis_protocol::{Concern, ErrorCode, Member, Topic};
+use jarvis_protocol::{Concern, ErrorCode, Member, Tokens, Topic, UserId};
 use jarvis_store::Store;
 pub use local::{local_client, local_dialer, local_login, local_url};
 pub use memory::MemoryAccess;
@@ -41,6 +54,7 @@ pub use settings::{GatewaySettings, WebhookSettings};
 pub use tokens::mint_access_token;
 use tokio::{
     net::{TcpListener, TcpSocket},
+    sync::broadcast,
     task::JoinHandle,
     time::timeout,
 };
@@ -74,6 +88,9 @@ struct Shared {
     signer: tokens::Signer,
     passwords: passwords::PasswordChecker,
     throttle: throttle::Throttle,
+    /// Users whose open sockets should make sure that they are still let in.
+    doubted: broadcast::Sender<UserId>,
+    openapi: OnceLock<serde_json::Value>,
     sockets: TaskTracker,
     stopping: CancellationToken,
 }
@@ -83,6 +100,14 @@ impl Shared {
         let absent =
             || error::Refused::new(ErrorCode::Unavailable, "this Core serves only Sessions; use another");
         self.steward.as_deref().ok_or_else(absent)
+    }
+
+    async fn log_in(&self, member: Member) -> Result<Tokens, error::Refused> {
+        Ok(auth::open_login(&self.store, &self.signer, &self.settings, member).await?)
+    }
+
+    fn check_sockets_of(&self, user: UserId) {
+        let _ = self.doubted.send(user);
     }
 
     fn changed(&self, topic: Topic, concern: Concern) {
@@ -113,6 +138,8 @@ impl Gateway {
             memory,
             passwords: passwords::PasswordChecker::new(),
             throttle: throttle::Throttle::default(),
+            doubted: broadcast::Sender::new(64),
+            openapi: OnceLock::new(),
             sockets: sockets.clone(),
             stopping: stopping.clone(),
         };

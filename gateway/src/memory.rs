@@ -8,6 +8,7 @@ use jarvis_protocol::{
     *,
 };
 use jiff::{ZonedDateTime, tz::TimeZone};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use warp::http::StatusCode;
 
@@ -15,7 +16,7 @@ use crate::{
     Shared,
     auth::Caller,
     error::Refused,
-    history::{Page, page, page_size, parse},
+    paging::{Page, page, page_size, parse},
     upload::Upload,
 };
 
@@ -32,9 +33,9 @@ pub struct MemoryAccess {
     pub time_zone: TimeZone,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct SearchRequest {
+pub struct SearchRequest {
     text: String,
     limit: Option<usize>,
     depth: Option<Depth>,
@@ -57,38 +58,39 @@ struct ListQuery {
     session: Option<SessionId>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct LookupRequest {
+pub struct LookupRequest {
     ids: Vec<MemoryId>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct NoteRequest {
+pub struct NoteRequest {
     text: String,
+    #[schemars(with = "Option<String>")]
     expires_at: Option<Timestamp>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Correction {
+pub struct Correction {
     text: String,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct ShareRequest {
+pub struct ShareRequest {
     ids: Vec<String>,
     shared: bool,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Sharing {
     changed: u64,
 }
 
-#[derive(Deserialize, Serialize)]
+#[derive(Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Record {
     off_the_record: bool,

@@ -2,115 +2,36 @@
 
 use std::sync::Arc;
 
-use jarvis_protocol::{ConnectionId, DeviceId, ErrorCode, MemoryId, SessionId, limits::IMPORT_BYTES};
-use serde::{Serialize, de::DeserializeOwned};
-use warp::{
-    Filter, Rejection, Reply,
-    filters::BoxedFilter,
-    get,
-    http::HeaderMap,
-    path, post,
-    reply::{Json, Response},
-};
+use jarvis_protocol::{limits::IMPORT_BYTES, *};
+use serde_json::Value;
+use warp::{Filter, Reply, filters::BoxedFilter, path, reply::Response};
 
 use crate::{
-    Shared, account, activity, admin, auth, changes,
+    Shared,
+    access::Access,
+    account, activity, admin, api_tokens, auth, changes,
     error::Refused,
-    history, memory, steps, tools,
-    upload::{ORDINARY_BYTES, upload},
+    history, invitations, memory,
+    route_table::{Row, Table, anyone, body, callers_with, nothing, query, small_body, socket},
+    steps, team, tools,
+    upload::ORDINARY_BYTES,
     webhooks::{self, Service},
     websocket,
 };
 
-pub const BODY_BYTES: u64 = 16 * 1024;
-
 pub fn routes(shared: Arc<Shared>) -> BoxedFilter<(Response,)> {
-    let anyone = warp::any().map(move || shared.clone());
-    let member = anyone
-        .clone()
+    let (api, document) = table(&shared).finish();
+    let _ = shared.openapi.set(document);
+    let webhook = path!("webhooks" / Service)
+        .and(warp::post())
+        .and(warp::any().map(move || shared.clone()))
         .and(warp::header::headers_cloned())
-        .and_then(|shared: Arc<Shared>, headers: HeaderMap| async move {
-            let caller = auth::authenticate(&shared, &headers).await?;
-            Ok::<_, Rejection>((shared, caller))
-        })
-        .untuple_one()
-        .boxed();
-    let admin = member
-        .clone()
-        .and_then(|shared: Arc<Shared>, caller: auth::Caller| async move {
-            admin::require_admin(&shared, caller).await?;
-            Ok::<_, Rejection>((shared, caller))
-        })
-        .untuple_one()
-        .boxed();
-    let query = warp::query::raw().or(warp::any().map(String::new)).unify();
-    let upgrade = warp::ws().map(Some).or(warp::any().map(|| None)).unify();
-    let login = body(r#"{"username": "…", "password": "…"}"#);
-    let refresh = body(r#"{"refresh_token": "…"}"#);
-    let restart = body(r#"{"node": "…", "actor": "…"}"#);
-    let drain = body(r#"{"node": "…", "draining": true}"#);
-    let posted = post().and(member.clone()).and(upload(ORDINARY_BYTES)).boxed();
-    let posted_by_admin = post().and(admin.clone()).and(upload(ORDINARY_BYTES)).boxed();
-    let socket = get().and(member.clone()).and(warp::header::headers_cloned()).and(upgrade).boxed();
-
-    #[rustfmt::skip]
-    let routes = [
-        json(path!("login").and(post()).and(anyone.clone()).and(warp::addr::remote()).and(login).then(auth::login)),
-        json(path!("refresh").and(post()).and(anyone.clone()).and(refresh).then(auth::refresh)),
-        plain(path!("logout").and(post()).and(member.clone()).then(auth::logout)),
-        json(path!("me").and(get()).and(member.clone()).then(account::me)),
-        json(path!("me" / "choices").and(get()).and(member.clone()).then(account::choices)),
-        json(path!("me" / "profile").and(posted.clone()).then(account::set_profile)),
-        json(path!("me" / "preferences").and(posted.clone()).then(account::set_preferences)),
-        json(path!("devices").and(get()).and(member.clone()).then(account::devices)),
-        json(path!("devices" / "pair").and(post()).and(member.clone()).then(account::pair)),
-        plain(path!("devices" / DeviceId / "revoke").and(post()).and(member.clone()).then(account::revoke)),
-        json(path!("sessions").and(get()).and(member.clone()).and(query).then(history::sessions)),
-        json(path!("sessions" / SessionId).and(get()).and(member.clone()).then(history::session)),
-        json(path!("sessions" / SessionId / "messages").and(get()).and(member.clone()).and(query).then(history::messages)),
-        json(path!("sessions" / SessionId / "connections").and(get()).and(member.clone()).then(history::connections)),
-        json(path!("sessions" / SessionId / "steps").and(get()).and(member.clone()).and(query).then(steps::own_steps)),
-        json(path!("sessions" / "search").and(posted.clone()).then(history::search)),
-        json(path!("sessions" / SessionId / "status").and(posted.clone()).then(activity::set_status)),
-        plain(path!("sessions" / SessionId / "cancel").and(post()).and(member.clone()).then(activity::cancel)),
-        json(path!("turns").and(get()).and(member.clone()).then(activity::turns)),
-        json(path!("runs").and(get()).and(member.clone()).then(activity::runs)),
-        json(path!("today").and(get()).and(member.clone()).and(query).then(activity::today)),
-        json(path!("recap").and(get()).and(member.clone()).and(query).then(activity::recap)),
-        json(path!("connections").and(get()).and(member.clone()).then(tools::connections)),
-        json(path!("connections" / ConnectionId / "switch").and(posted.clone()).then(tools::switch)),
-        json(path!("presets").and(get()).and(member.clone()).then(tools::presets)),
-        json(path!("servers").and(get()).and(member.clone()).then(tools::servers)),
-        json(path!("servers").and(posted_by_admin.clone()).then(tools::add)),
-        json(path!("servers" / "login").and(posted.clone()).then(tools::log_in)),
-        plain(path!("servers" / "policy").and(posted_by_admin.clone()).then(tools::set_policy)),
-        plain(path!("servers" / "restart").and(posted_by_admin.clone()).then(tools::restart)),
-        plain(path!("servers" / "remove").and(posted_by_admin).then(tools::remove)),
-        json(path!("memories").and(get()).and(member.clone()).and(query).then(memory::list)),
-        json(path!("memories").and(posted.clone()).then(memory::remember)),
-        json(path!("memories" / MemoryId).and(get()).and(member.clone()).then(memory::get)),
-        json(path!("memories" / MemoryId / "correct").and(posted.clone()).then(memory::correct)),
-        json(path!("memories" / "lookup").and(posted.clone()).then(memory::lookup)),
-        json(path!("memories" / "search").and(posted.clone()).then(memory::search)),
-        json(path!("memories" / "import").and(post()).and(member.clone()).and(upload(IMPORT_BYTES)).then(memory::import)),
-        json(path!("memories" / "forget").and(posted.clone()).then(memory::forget)),
-        json(path!("memories" / "share").and(posted.clone()).then(memory::share)),
-        json(path!("memories" / "record").and(get()).and(member.clone()).then(memory::record)),
-        json(path!("memories" / "record").and(posted).then(memory::set_record)),
-        json(path!("memories" / "status").and(get()).and(member).and(query).then(memory::status)),
-        plain(path!("admin" / "reindex").and(post()).and(admin.clone()).then(memory::reindex)),
-        json(path!("admin" / "cluster").and(get()).and(admin.clone()).then(admin::snapshot)),
-        plain(path!("admin" / "restart").and(post()).and(admin.clone()).and(restart).then(admin::restart)),
-        plain(path!("admin" / "drain").and(post()).and(admin.clone()).and(drain).then(admin::drain)),
-        json(path!("admin" / "sessions" / SessionId / "steps").and(get()).and(admin).and(query).then(steps::steps)),
-        plain(path!("connect").and(socket.clone()).map(websocket::upgrade)),
-        plain(path!("changes").and(socket).then(changes::upgrade)),
-    ];
-    let api = routes.into_iter().reduce(|earlier, next| earlier.or(next).unify().boxed());
-    let webhook = path!("webhooks" / Service).and(post()).and(anyone).and(warp::header::headers_cloned());
+        .and(webhooks::body())
+        .then(webhooks::receive)
+        .map(|answer: Result<_, Refused>| answer.map(|receipt| warp::reply::json(&receipt)).into_response());
     let answers = path("api")
-        .and(api.expect("the table is not empty"))
-        .or(json(webhook.and(webhooks::body()).then(webhooks::receive)))
+        .and(api)
+        .or(webhook)
         .unify()
         .recover(Refused::recover)
         .with(warp::reply::with::header("cache-control", "no-store"))
@@ -118,31 +39,99 @@ pub fn routes(shared: Arc<Shared>) -> BoxedFilter<(Response,)> {
     jarvis_dashboard::pages().or(answers).unify().boxed()
 }
 
-fn plain<R: Reply + 'static>(
-    route: impl Filter<Extract = (R,), Error = Rejection> + Send + Sync + 'static,
-) -> BoxedFilter<(Response,)> {
-    route.map(R::into_response).boxed()
+fn table(shared: &Arc<Shared>) -> Table {
+    let (mut table, anyone) = (Table::new(), anyone(shared));
+    let [member, person, manager, admin] = [Access::Member, Access::Person, Access::Manager, Access::Admin]
+        .map(|access| callers_with(access, shared));
+    macro_rules! rows {
+        ($($method:ident [$($segment:tt)/+] $who:ident, $takes:expr => $handler:path, $summary:literal;)+) => {$({
+            let (takes, segments) = ($takes, [$(stringify!($segment)),+]);
+            let filter = path!($($segment)/+).and(warp::$method()).and($who.filter.clone()).and(takes.filter.clone());
+            let row = Row { method: stringify!($method), segments: &segments, who: &$who, takes: &takes, summary: $summary };
+            table.add(row, filter.then($handler));
+        })+};
+    }
+    const USUAL: usize = ORDINARY_BYTES;
+    const PAGE: &str = "before limit";
+    const WINDOW: &str = "after before limit";
+    rows! {
+        get ["openapi.json"] anyone, nothing() => openapi, "This document";
+        post ["login"] anyone, small_body(r#"{"username": "…", "password": "…"}"#) => auth::login, "Log in";
+        post ["refresh"] anyone, small_body(r#"{"refresh_token": "…"}"#) => auth::refresh, "Trade a refresh token for new tokens";
+        post ["join"] anyone, small_body(r#"{"code": "…", "username": "…", "password": "…"}"#) => invitations::join, "Accept an invitation, and log in";
+        post ["logout"] member, nothing() => auth::logout, "End this login";
+
+        get ["me"] member, nothing() => account::me, "Your account";
+        get ["me" / "choices"] member, nothing() => account::choices, "What Preferences may name";
+        post ["me" / "profile"] member, body::<Profile>(USUAL) => account::set_profile, "Replace your Profile";
+        post ["me" / "preferences"] member, body::<Preferences>(USUAL) => account::set_preferences, "Replace your Preferences";
+        post ["me" / "password"] person, small_body(r#"{"current": "…", "new": "…"}"#) => auth::change_password, "Change your password";
+        get ["tokens"] member, query(PAGE) => api_tokens::list, "Your API tokens";
+        post ["tokens"] person, small_body(r#"{"name": "…", "days": 90}"#) => api_tokens::add, "Make an API token";
+        post ["tokens" / ApiTokenId / "revoke"] member, nothing() => api_tokens::revoke, "Revoke an API token";
+        get ["devices"] member, nothing() => account::devices, "Your devices, or for an admin all";
+        post ["devices" / "pair"] person, nothing() => account::pair, "Make a pairing code";
+        post ["devices" / DeviceId / "revoke"] member, nothing() => account::revoke, "Revoke a device";
+
+        get ["workspaces"] member, query(PAGE) => team::workspaces, "Your Workspaces";
+        post ["workspaces"] admin, small_body(r#"{"name": "…"}"#) => team::add_workspace, "Make a Workspace that you own";
+        post ["workspaces" / WorkspaceId / "login"] person, nothing() => auth::enter_workspace, "Log in to another of your Workspaces";
+        post ["workspace"] manager, small_body(r#"{"name": "…"}"#) => team::rename, "Rename this Workspace";
+        get ["members"] member, query(PAGE) => team::members, "This Workspace's Members";
+        post ["members" / UserId / "role"] manager, small_body(r#"{"role": "admin"}"#) => team::set_role, "Change a Member's role";
+        post ["members" / UserId / "remove"] person, nothing() => team::remove, "Leave, or as an owner or admin remove a Member";
+        get ["invitations"] manager, query(PAGE) => invitations::list, "The open invitations";
+        post ["invitations"] manager, small_body(r#"{"role": "member"}"#) => invitations::add, "Make an invitation";
+        post ["invitations" / InvitationId / "withdraw"] manager, nothing() => invitations::withdraw, "Withdraw an invitation";
+
+        get ["sessions"] member, query("before limit type status") => history::sessions, "Your Sessions";
+        get ["sessions" / SessionId] member, nothing() => history::session, "A Session";
+        get ["sessions" / SessionId / "messages"] member, query(WINDOW) => history::messages, "A Session's Messages";
+        get ["sessions" / SessionId / "connections"] member, nothing() => history::connections, "A Session's Connections";
+        get ["sessions" / SessionId / "steps"] member, query(WINDOW) => steps::own_steps, "A Session's steps";
+        post ["sessions" / "search"] member, body::<history::WordSearch>(USUAL) => history::search, "Find Messages by their words";
+        post ["sessions" / SessionId / "status"] member, body::<activity::StatusRequest>(USUAL) => activity::set_status, "Pause, resume or end a Session";
+        post ["sessions" / SessionId / "cancel"] member, nothing() => activity::cancel, "End your turn in a Session";
+        get ["turns"] member, nothing() => activity::turns, "Your turns that have not ended";
+        get ["runs"] member, nothing() => activity::runs, "Your code runs";
+        get ["today"] member, query("since until") => activity::today, "Your day";
+        get ["recap"] member, query("since until") => activity::recap, "A period's summary, decisions and action items";
+
+        get ["connections"] member, nothing() => tools::connections, "Your open Connections";
+        post ["connections" / ConnectionId / "switch"] member, body::<CapabilitySwitch>(USUAL) => tools::switch, "Switch a capability";
+        get ["presets"] member, nothing() => tools::presets, "The MCP servers that can be added";
+        get ["servers"] member, nothing() => tools::servers, "The MCP servers";
+        post ["servers"] admin, body::<ServerRequest>(USUAL) => tools::add, "Add an MCP server";
+        post ["servers" / "login"] member, body::<tools::NamedServer>(USUAL) => tools::log_in, "Begin a login to an MCP server";
+        post ["servers" / "policy"] admin, body::<tools::PolicyRequest>(USUAL) => tools::set_policy, "Set a tool's policy";
+        post ["servers" / "restart"] admin, body::<tools::NamedServer>(USUAL) => tools::restart, "Restart an MCP server";
+        post ["servers" / "remove"] admin, body::<tools::NamedServer>(USUAL) => tools::remove, "Remove an MCP server";
+
+        get ["memories"] member, query("before limit kinds since until speaker session") => memory::list, "The Memories that you may see";
+        post ["memories"] member, body::<memory::NoteRequest>(USUAL) => memory::remember, "Add a note";
+        get ["memories" / MemoryId] member, nothing() => memory::get, "A Memory";
+        post ["memories" / MemoryId / "correct"] member, body::<memory::Correction>(USUAL) => memory::correct, "Correct a Memory";
+        post ["memories" / "lookup"] member, body::<memory::LookupRequest>(USUAL) => memory::lookup, "Memories by their ids";
+        post ["memories" / "search"] member, body::<memory::SearchRequest>(USUAL) => memory::search, "Search Memory";
+        post ["memories" / "import"] member, body::<Import>(IMPORT_BYTES) => memory::import, "Import lines";
+        post ["memories" / "forget"] member, body::<Forgetting>(USUAL) => memory::forget, "Forget Memories or a period";
+        post ["memories" / "share"] member, body::<memory::ShareRequest>(USUAL) => memory::share, "Share Memories, or stop";
+        get ["memories" / "record"] member, nothing() => memory::record, "Whether you are off the record";
+        post ["memories" / "record"] member, body::<memory::Record>(USUAL) => memory::set_record, "Go off the record, or back on";
+        get ["memories" / "status"] member, query("wait") => memory::status, "How far the index has got";
+
+        post ["admin" / "reindex"] admin, nothing() => memory::reindex, "Rebuild this node's index";
+        get ["admin" / "cluster"] admin, nothing() => admin::snapshot, "Every node's actors";
+        post ["admin" / "restart"] admin, small_body(r#"{"node": "…", "actor": "…"}"#) => admin::restart, "Restart an actor";
+        post ["admin" / "drain"] admin, small_body(r#"{"node": "…", "draining": true}"#) => admin::drain, "Drain a node, or stop";
+        get ["admin" / "sessions" / SessionId / "steps"] admin, query(WINDOW) => steps::steps, "Any Session's steps";
+
+        get ["connect"] member, socket() => websocket::upgrade, "Join a Session";
+        get ["changes"] member, socket() => changes::upgrade, "Learn what to read again";
+    }
+    table
 }
 
-fn json<T: Serialize + Send + 'static>(
-    route: impl Filter<Extract = (Result<T, Refused>,), Error = Rejection> + Send + Sync + 'static,
-) -> BoxedFilter<(Response,)> {
-    plain::<Result<Json, Refused>>(route.map(|answer: Result<T, Refused>| Ok(warp::reply::json(&answer?))))
-}
-
-/// Reads JSON whatever the Content-Type says, since `curl -d` calls it a form.
-fn body<T: DeserializeOwned + Send + 'static>(shape: &'static str) -> BoxedFilter<(T,)> {
-    let bytes = warp::body::content_length_limit(BODY_BYTES).and(warp::body::bytes().map(Vec::<u8>::from));
-    bytes
-        .and_then(move |bytes: Vec<u8>| async move {
-            serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes)).map_err(
-                |error| {
-                    // serde's own message could quote the password.
-                    let (line, column) = (error.line(), error.column());
-                    let message = format!("the body is wrong at line {line}, column {column}; send {shape}");
-                    Rejection::from(Refused::new(ErrorCode::Malformed, message))
-                },
-            )
-        })
-        .boxed()
+async fn openapi(shared: Arc<Shared>, _: Option<std::net::SocketAddr>) -> Result<Value, Refused> {
+    Ok(shared.openapi.get().cloned().unwrap_or_default())
 }

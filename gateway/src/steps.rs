@@ -13,7 +13,8 @@ use crate::{
     Shared,
     auth::Caller,
     error::Refused,
-    history::{Page, Window, window_and_size},
+    history::{Window, window_and_size},
+    paging::Page,
 };
 
 /// How far before a page to look for the start of a turn in it. Past that, its timings are left out.

@@ -1,6 +1,6 @@
 //! Access tokens, which are signed, and refresh tokens, which are random and stored as hashes.
 
-use std::time::Duration;
+use std::{fmt, time::Duration};
 
 use jarvis_protocol::{Member, UserId, WorkspaceId};
 use jarvis_store::Store;
@@ -82,9 +82,24 @@ impl RefreshSecret {
         format!("{}.{}", login.simple(), self.0)
     }
 
-    /// A fast hash is enough for 256 random bits.
     pub fn hash(&self) -> String {
-        hex::encode(Sha256::digest(&self.0))
+        SecretHash::of(&self.0).to_string()
+    }
+}
+
+/// What is stored of a random secret. A fast hash is enough for 128 random bits or more.
+#[derive(Clone, Copy)]
+pub(crate) struct SecretHash([u8; 32]);
+
+impl SecretHash {
+    pub fn of(secret: &str) -> Self {
+        Self(Sha256::digest(secret).into())
+    }
+}
+
+impl fmt::Display for SecretHash {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&hex::encode(self.0))
     }
 }
 

@@ -3,33 +3,34 @@
 use std::sync::Arc;
 
 use jarvis_protocol::*;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use warp::http::StatusCode;
 
-use crate::{Shared, admin::is_admin, auth::Caller, error::Refused, upload::Upload};
+use crate::{Shared, access::is_admin, auth::Caller, error::Refused, upload::Upload};
 
 /// In a body, since a server's name may hold anything.
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Named {
+pub struct NamedServer {
     server: String,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct PolicyRequest {
+pub struct PolicyRequest {
     server: String,
     tool: String,
     policy: Option<Policy>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct LoginPage {
     page: String,
 }
 
 async fn named(body: Upload) -> Result<String, Refused> {
-    Ok(body.json::<Named>(r#"{"server": "…"}"#).await?.server)
+    Ok(body.json::<NamedServer>(r#"{"server": "…"}"#).await?.server)
 }
 
 pub async fn servers(shared: Arc<Shared>, caller: Caller) -> Result<Vec<ServerView>, Refused> {

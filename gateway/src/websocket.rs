@@ -6,7 +6,7 @@ use jarvis_client::Link;
 use jarvis_protocol::{ClientEvent, ErrorCode, Hello, Refusal, limits::FRAME_BYTES};
 use tokio::{
     sync::mpsc,
-    time::{Instant, MissedTickBehavior, interval_at, sleep, timeout},
+    time::{Instant, MissedTickBehavior, interval_at, timeout},
 };
 use warp::{
     Reply,
@@ -30,7 +30,7 @@ const READ_BYTES: usize = 4 * FRAME_BYTES;
 const SILENT_PINGS: u32 = 3;
 const WELCOME_DEADLINE: Duration = Duration::from_secs(30);
 
-pub fn upgrade(
+pub async fn upgrade(
     shared: Arc<Shared>,
     caller: Caller,
     headers: HeaderMap,
@@ -171,10 +171,13 @@ async fn pump(socket: &mut Socket, link: Link, ping_every: Duration) -> Result<I
 
 /// A socket outlives its access token, but not its login or its membership.
 async fn revoked(shared: &Shared, caller: Caller) -> Refusal {
+    let mut doubted = shared.doubted.subscribe();
     loop {
-        sleep(seconds(shared.settings.ping_seconds)).await;
+        let named = async { while doubted.recv().await.is_ok_and(|user| user != caller.member.user) {} };
+        // Another node, or a command, may have changed it too.
+        let _ = timeout(seconds(shared.settings.ping_seconds), named).await;
         // A database that is away says nothing about the caller.
-        if let Err(refused) = auth::standing(shared, caller.claims).await
+        if let Err(refused) = auth::standing(shared, caller.proof).await
             && refused.refusal.code == ErrorCode::Unauthorized
         {
             return refused.refusal;

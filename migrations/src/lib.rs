@@ -7,6 +7,7 @@ mod m0002_memory;
 mod m0003_notices;
 mod m0004_agent_models;
 mod m0005_switches;
+mod m0006_teams;
 mod parts;
 
 use sea_orm_migration::MigrationTrait;
@@ -23,6 +24,7 @@ impl MigratorTrait for Migrator {
             Box::new(m0003_notices::Migration),
             Box::new(m0004_agent_models::Migration),
             Box::new(m0005_switches::Migration),
+            Box::new(m0006_teams::Migration),
         ]
     }
 }

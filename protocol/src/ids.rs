@@ -37,4 +37,4 @@ macro_rules! ids {
 }
 
 ids!(UserId, WorkspaceId, SessionId, ConnectionId, MessageId, TurnId, CallId, DeviceId, MemoryId);
-ids!(NoticeId, RunId, ReportId);
+ids!(NoticeId, RunId, ReportId, InvitationId, ApiTokenId);

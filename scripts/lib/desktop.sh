@@ -10,13 +10,30 @@ in_desktop() (
     cd "${root:?}/desktop" && "$@"
 )
 
-# Lints the app, and tests it against the jarvis that is in $CARGO_TARGET_DIR/release.
+# Becomes `cargo test`, at the niceness in $1, against the jarvis that is in $CARGO_TARGET_DIR/release.
+exec_desktop_tests() {
+    cd "$root/desktop" || exit
+    # Clippy stands in for the compiler, since `cargo clippy` would go through every dependency a second time.
+    JARVIS_PROGRAM="$CARGO_TARGET_DIR/release/jarvis" RUSTC_WORKSPACE_WRAPPER=clippy-driver CLIPPY_ARGS=-Dwarnings \
+        exec nice -n "$1" cargo test --locked --target-dir "$CARGO_TARGET_DIR/desktop" "${@:2}"
+}
+
+# The other tests spend much of their time waiting, which this uses. `test_desktop` shows any error again.
+start_desktop_build() {
+    aside install_desktop_packages
+    exec_desktop_tests 19 --no-run >/dev/null 2>&1 &
+    desktop_build=$!
+}
+
+stop_desktop_build() {
+    [ -z "${desktop_build:-}" ] || kill "$desktop_build" 2>/dev/null || true
+}
+
 test_desktop() {
-    install_desktop_packages
+    wait "$desktop_build" || true
+    desktop_build=
     on_macos || require_packages xvfb openbox xdotool dbus-daemon libglib2.0-bin dunst ffmpeg tesseract-ocr \
         pulseaudio-utils procps
     in_desktop cargo fmt --package jarvis-desktop --check
-    # Clippy stands in for the compiler, since `cargo clippy` would go through every dependency a second time.
-    JARVIS_PROGRAM="$CARGO_TARGET_DIR/release/jarvis" RUSTC_WORKSPACE_WRAPPER=clippy-driver CLIPPY_ARGS=-Dwarnings \
-        in_desktop cargo test --locked --target-dir "$CARGO_TARGET_DIR/desktop" "$@"
+    (exec_desktop_tests 0)
 }

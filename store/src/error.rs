@@ -23,6 +23,8 @@ pub enum StoreError {
     AmbiguousMemory(String, String),
     #[error("{0}")]
     Invalid(&'static str),
+    #[error("{0}")]
+    Forbidden(&'static str),
     #[error("another Core is using {}; stop it, or set JARVIS_HOME to another folder", .0.display())]
     CoreRunning(PathBuf),
     #[error("cannot open {place}: {cause}; {remedy}")]

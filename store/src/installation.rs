@@ -8,7 +8,7 @@ use crate::{
     Store,
     entities::{member, session, user, workspace},
     error::Result,
-    people::member_from,
+    members::{member_from, present},
     sessions::session_from,
 };
 
@@ -38,7 +38,7 @@ impl Store {
             .all(&self.reader)
             .await?;
         let mut memberships = std::collections::HashMap::<Uuid, Vec<Member>>::new();
-        for row in member::Entity::find().order_by_asc(member::Column::JoinedAt).all(&self.reader).await? {
+        for row in present().order_by_asc(member::Column::JoinedAt).all(&self.reader).await? {
             memberships.entry(row.user_id).or_default().push(member_from(row)?);
         }
         let account = |(id, username)| Account {

@@ -3,6 +3,7 @@
 //! This crate knows no actor. A read on behalf of someone takes their `Member`, and what is not
 //! theirs is `NotFound`.
 
+mod api_tokens;
 mod append;
 mod columns;
 mod connections;
@@ -12,9 +13,11 @@ mod error;
 mod follows;
 mod history;
 mod installation;
+mod invitations;
 mod journal;
 mod lock;
 mod logins;
+mod members;
 mod memory;
 mod messages;
 mod nodes;
@@ -33,6 +36,7 @@ pub use error::StoreError;
 pub use follows::Poll;
 pub use history::SessionFilter;
 pub use installation::Account;
+pub use invitations::Guest;
 pub use lock::CoreLock;
 pub use logins::Login;
 pub use memory::{MemoryLog, Sift};

@@ -1,16 +1,17 @@
-//! Users, Workspaces and Members.
+//! Users and Workspaces.
 
 use jarvis_protocol::*;
 use sea_orm::{
     ActiveModelTrait, ColumnTrait, ConnectionTrait, DatabaseTransaction, DbErr, EntityTrait, IntoActiveModel,
-    QueryFilter, QueryOrder, QuerySelect, QueryTrait, sea_query::Expr,
+    QueryFilter, QueryOrder, sea_query::Expr,
 };
 
 use crate::{
     Store,
-    columns::{from_json, json, nanos, text, word},
+    columns::{from_json, json, nanos, text},
     entities::{insert, login, member, preferences, profile, user, workspace},
     error::{Result, StoreError},
+    members::{admit, member_from},
 };
 
 const NAME_CHARS: usize = 64;
@@ -36,7 +37,7 @@ impl Store {
         let user = insert_user(&transaction, username, password_hash).await?;
         let workspace = insert_workspace(&transaction, &user.profile.name).await?;
         let owner = Member { workspace, user: user.id, role: MemberRole::Owner };
-        insert_member(&transaction, owner).await?;
+        admit(&transaction, owner).await?;
         transaction.commit().await?;
         Ok((owner, true))
     }
@@ -61,7 +62,7 @@ impl Store {
         workspace::Entity::find_by_id(workspace.0).one(&transaction).await?.ok_or(StoreError::NotFound)?;
         let member =
             Member { workspace, user: insert_user(&transaction, username, password_hash).await?.id, role };
-        insert_member(&transaction, member).await?;
+        admit(&transaction, member).await?;
         transaction.commit().await?;
         Ok(member)
     }
@@ -75,7 +76,7 @@ impl Store {
             user: owner,
             role: MemberRole::Owner,
         };
-        insert_member(&transaction, member).await?;
+        admit(&transaction, member).await?;
         transaction.commit().await?;
         Ok(member)
     }
@@ -88,33 +89,14 @@ impl Store {
         Ok(workspace)
     }
 
-    pub async fn add_member(&self, workspace: WorkspaceId, user: UserId, role: MemberRole) -> Result<Member> {
-        let member = Member { workspace, user, role };
-        let transaction = self.begin().await?;
-        workspace::Entity::find_by_id(workspace.0).one(&transaction).await?.ok_or(StoreError::NotFound)?;
-        user::Entity::find_by_id(user.0).one(&transaction).await?.ok_or(StoreError::NotFound)?;
-        insert_member(&transaction, member).await?;
-        transaction.commit().await?;
-        Ok(member)
-    }
-
-    /// The User's Workspaces, in the order that they joined them.
-    pub async fn memberships(&self, user: UserId) -> Result<Vec<Member>> {
-        let rows = member::Entity::find()
-            .filter(member::Column::UserId.eq(user.0))
-            .order_by_asc(member::Column::JoinedAt)
-            .all(&self.reader)
+    pub async fn rename_workspace(&self, id: WorkspaceId, name: &str) -> Result<()> {
+        let transaction = self.begin_alone().await?;
+        workspace::Entity::update_many()
+            .col_expr(workspace::Column::Name, Expr::value(free_name(&transaction, name, Some(id)).await?))
+            .filter(workspace::Column::Id.eq(id.0))
+            .exec(&transaction)
             .await?;
-        rows.into_iter().map(member_from).collect()
-    }
-
-    /// The names in its Members' Profiles.
-    pub async fn member_names(&self, workspace: WorkspaceId) -> Result<Vec<String>> {
-        let members = member::Entity::find().filter(member::Column::WorkspaceId.eq(workspace.0));
-        let users = members.select_only().column(member::Column::UserId).into_query();
-        let profiles = profile::Entity::find().filter(profile::Column::UserId.in_subquery(users));
-        let profiles = profiles.order_by_asc(profile::Column::Name).all(&self.reader).await?;
-        Ok(profiles.into_iter().map(|profile| profile.name).collect())
+        Ok(transaction.commit().await?)
     }
 
     pub async fn user(&self, id: UserId) -> Result<User> {
@@ -176,7 +158,7 @@ fn updated<T>(outcome: std::result::Result<T, DbErr>) -> Result<()> {
     }
 }
 
-fn is_name(name: &str) -> bool {
+pub(crate) fn is_name(name: &str) -> bool {
     (1..=NAME_CHARS).contains(&name.chars().count()) && !name.contains(char::is_control)
 }
 
@@ -189,7 +171,7 @@ fn canonical(username: &str) -> Result<String> {
     }
 }
 
-async fn first_owner(database: &impl ConnectionTrait) -> Result<Option<Member>> {
+pub(crate) async fn first_owner(database: &impl ConnectionTrait) -> Result<Option<Member>> {
     let row = member::Entity::find()
         .filter(member::Column::Role.eq(MemberRole::Owner.as_str()))
         .order_by_asc(member::Column::JoinedAt)
@@ -198,7 +180,11 @@ async fn first_owner(database: &impl ConnectionTrait) -> Result<Option<Member>> 
     row.map(member_from).transpose()
 }
 
-async fn insert_user(transaction: &DatabaseTransaction, username: &str, password_hash: &str) -> Result<User> {
+pub(crate) async fn insert_user(
+    transaction: &DatabaseTransaction,
+    username: &str,
+    password_hash: &str,
+) -> Result<User> {
     let user = User {
         id: UserId::generate(),
         username: canonical(username)?,
@@ -219,40 +205,27 @@ async fn insert_user(transaction: &DatabaseTransaction, username: &str, password
     Ok(user)
 }
 
-/// The transaction must be `begin_alone`'s, since no index keeps names apart.
 async fn insert_workspace(transaction: &DatabaseTransaction, name: &str) -> Result<WorkspaceId> {
+    let (id, name) = (WorkspaceId::generate(), free_name(transaction, name, None).await?);
+    insert(transaction, [workspace::Model { id: id.0, name, created_at: nanos(Timestamp::now()) }]).await?;
+    Ok(id)
+}
+
+/// The transaction must be `begin_alone`'s, since no index keeps names apart.
+async fn free_name(transaction: &DatabaseTransaction, name: &str, of: Option<WorkspaceId>) -> Result<String> {
     let name = name.trim();
     if !is_name(name) {
         return Err(StoreError::Invalid(
             "a Workspace's name has 1 to 64 printable characters; choose another",
         ));
     }
-    let others = workspace::Entity::find().all(transaction).await?;
-    if let Some(other) = others.into_iter().find(|other| other.name.to_lowercase() == name.to_lowercase()) {
-        return Err(StoreError::WorkspaceNameTaken(other.name));
-    }
-    let id = WorkspaceId::generate();
-    let row = workspace::Model { id: id.0, name: text(name), created_at: nanos(Timestamp::now()) };
-    insert(transaction, [row]).await?;
-    Ok(id)
-}
-
-async fn insert_member(transaction: &DatabaseTransaction, member: Member) -> Result<()> {
-    let row = member::Model {
-        user_id: member.user.0,
-        workspace_id: member.workspace.0,
-        role: member.role.to_string(),
-        joined_at: nanos(Timestamp::now()),
-        off_the_record: false,
-        facts_session_id: None,
+    let has_it = |other: &workspace::Model| {
+        of != Some(WorkspaceId(other.id)) && other.name.to_lowercase() == name.to_lowercase()
     };
-    let already = StoreError::Invalid("that User is already a Member of this Workspace");
-    insert(transaction, [row]).await.map_err(|error| already.if_duplicate(error))
-}
-
-pub(crate) fn member_from(row: member::Model) -> Result<Member> {
-    let role = word("members.role", &row.role)?;
-    Ok(Member { workspace: WorkspaceId(row.workspace_id), user: UserId(row.user_id), role })
+    match workspace::Entity::find().all(transaction).await?.into_iter().find(has_it) {
+        Some(other) => Err(StoreError::WorkspaceNameTaken(other.name)),
+        None => Ok(text(name)),
+    }
 }
 
 fn profile_row(user: UserId, profile: &Profile) -> profile::Model {

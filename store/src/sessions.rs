@@ -62,7 +62,7 @@ impl Store {
 
 pub(crate) async fn lock_member(transaction: &DatabaseTransaction, member: Member) -> Result<member::Model> {
     let row = member::Entity::find_by_id((member.user.0, member.workspace.0)).lock_exclusive();
-    row.one(transaction).await?.ok_or(StoreError::NotFound)
+    row.one(transaction).await?.filter(|row| !row.is_removed).ok_or(StoreError::NotFound)
 }
 
 pub(crate) fn new_session(

@@ -7,7 +7,7 @@ use jarvis_protocol::{Device, Timestamp};
 use jarvis_store::Store;
 use serde::Serialize;
 
-use crate::context::Context;
+use crate::{context::Context, printer};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -48,7 +48,7 @@ pub async fn run(command: Command, context: &Context) -> Result<()> {
         }
     }
     let zone = settings.time_zone()?;
-    let at = |time: Timestamp| time.to_zoned_datetime(zone.clone()).strftime("%Y-%m-%d %H:%M").to_string();
+    let at = |time: Timestamp| printer::minute(time, &zone);
     let mut out = std::io::stdout().lock();
     for listing in shown {
         let standing = match listing.device {

@@ -19,6 +19,7 @@ mod preferences;
 mod say;
 mod sessions;
 mod setup;
+mod token;
 mod transcribe;
 mod up;
 mod user;
@@ -76,12 +77,13 @@ pub enum Command {
     Sessions(sessions::Command),
     /// Watch the actors of every node, follow a Session, restart an actor or drain a node
     Inspect(inspect::Options),
-    /// Add and list Users
+    /// Add and list Users, and set their passwords
     #[command(subcommand)]
     User(user::Command),
-    /// Add and list Workspaces
-    #[command(subcommand)]
-    Workspace(workspace::Command),
+    /// Manage Workspaces, their Members and invitations
+    Workspace(workspace::Options),
+    /// Make, list and revoke API tokens
+    Token(token::Options),
 }
 
 impl Command {
@@ -108,7 +110,8 @@ impl Command {
             Self::Sessions(command) => sessions::run(command, &context).await,
             Self::Inspect(options) => inspect::run(options, &context).await,
             Self::User(command) => user::run(command, &context).await,
-            Self::Workspace(command) => workspace::run(command, &context).await,
+            Self::Workspace(options) => workspace::run(options, &context).await,
+            Self::Token(options) => token::run(options, &context).await,
         }
     }
 }

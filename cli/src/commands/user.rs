@@ -3,18 +3,27 @@
 use std::collections::HashMap;
 
 use anyhow::{Context as _, Result};
-use jarvis_gateway::{generate_password, hash_password};
 use jarvis_protocol::*;
 use jarvis_store::{Account, Store, StoreError};
 use serde_json::{Value, json};
 
 use super::preferences;
-use crate::{context::Context, owner::ensure_owner, password, printer};
+use crate::{
+    context::Context,
+    owner::{ensure_owner, forget_first_password},
+    password::NewPassword,
+    printer,
+};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Add a User. The password is JARVIS_PASSWORD, or asked for, or generated and shown once
     Add(NewUser),
+    /// Set a User's password, as `add` does, and end their logins
+    Password {
+        /// By default, the owner
+        username: Option<String>,
+    },
     /// List Users, with their Workspaces and roles
     List,
     /// Show or set the name in a Profile, by which Jarvis knows a User's lines in a transcript
@@ -46,6 +55,16 @@ pub async fn run(command: Command, context: &Context) -> Result<()> {
     let owner = ensure_owner(context, &store).await?;
     match command {
         Command::Add(user) => add(user, owner, &store, context.json).await?,
+        Command::Password { username } => {
+            let user = store.user(find_user(&store, username.as_deref(), owner).await?).await?;
+            let password = NewPassword::choose().await?;
+            store.set_password(user.id, &password.hash).await?;
+            if user.id == owner.user {
+                forget_first_password(context)?;
+            }
+            let text = format!("Set the password of {}, and ended their logins.", user.username);
+            password.print_with(context.json, json!({ "id": user.id, "username": user.username }), text)?;
+        }
         Command::Profile { name, user } => {
             let user = find_user(&store, user.as_deref(), owner).await?;
             let mut profile = store.user(user).await?.profile;
@@ -75,29 +94,18 @@ async fn add(
     store: &Store,
     json: bool,
 ) -> Result<()> {
-    let workspace = match workspace {
-        Some(wanted) => find_workspace(store, &wanted).await?,
-        None => owner.workspace,
-    };
+    let workspace = workspace_or_first(store, workspace.as_deref(), owner).await?;
     // Before the password is asked for. The database checks again.
     if store.credentials(&name).await?.is_some() {
         return Err(StoreError::UsernameTaken(name.trim().to_lowercase()).into());
     }
-    let (password, is_generated) = match password::chosen()? {
-        Some(chosen) => (chosen, false),
-        None => (generate_password()?, true),
-    };
-    let member = store.create_member(&name, &hash_password(&password).await?, workspace, role).await?;
+    let password = NewPassword::choose().await?;
+    let member = store.create_member(&name, &password.hash, workspace, role).await?;
 
     let username = store.user(member.user).await?.username;
     let account = Account { user: member.user, username, memberships: vec![member] };
-    let (mut value, text) = describe(&account, &workspace_names(store).await?);
-    let mut text = format!("Added {text}");
-    if is_generated {
-        text += &format!("\nThe password, shown only now: {password}");
-        value["password"] = password.into();
-    }
-    Ok(printer::either(json, &value, &text)?)
+    let (value, text) = describe(&account, &workspace_names(store).await?);
+    password.print_with(json, value, format!("Added {text}"))
 }
 
 /// With no `username`, the owner.
@@ -105,6 +113,17 @@ pub(super) async fn find_user(store: &Store, username: Option<&str>, owner: Memb
     let Some(username) = username else { return Ok(owner.user) };
     let unknown = || format!("there is no User {username:?}; see `jarvis user list`, or add them");
     Ok(store.credentials(username).await?.with_context(unknown)?.user)
+}
+
+pub(super) async fn workspace_or_first(
+    store: &Store,
+    wanted: Option<&str>,
+    owner: Member,
+) -> Result<WorkspaceId> {
+    match wanted {
+        Some(wanted) => find_workspace(store, wanted).await,
+        None => Ok(owner.workspace),
+    }
 }
 
 pub(super) async fn find_workspace(store: &Store, wanted: &str) -> Result<WorkspaceId> {

@@ -13,6 +13,7 @@ export const PAGES = [
   "session",
   "memory",
   "tools",
+  "team",
   "cluster",
   "settings",
   "welcome",

@@ -7,6 +7,7 @@ import { SignedOut, TokenKeeper } from "./tokens";
 import { browserVault } from "./vault";
 
 const KEY = "jarvis.key";
+const LOGIN_CHANGED = "jarvis.login";
 
 export interface Account {
   /** `unknown` also while the Core is out of reach. */
@@ -92,13 +93,26 @@ export async function openAccount(): Promise<void> {
   await openLink();
   account.patch({ isOnDevice: await here });
   addEventListener("hashchange", () => void openLink());
-  // Another tab has opened a link, or signed out.
-  addEventListener("storage", (event) => event.key === KEY && location.reload());
+  // Another tab has opened a link, changed its login, or signed out.
+  addEventListener("storage", ({ key }) => (key === KEY || key === LOGIN_CHANGED) && location.reload());
 }
 
 export async function signIn(username: string, password: string): Promise<void> {
   await keeper.keep(await send<Tokens>("/api/login", { method: "POST", body: { username, password } }));
   account.patch({ login: "signed_in", linkTrouble: null });
+}
+
+export async function join(code: string, username: string, password: string): Promise<void> {
+  await continueAs(await send<Tokens>("/api/join", { method: "POST", body: { code, username, password } }));
+}
+
+/** The page starts afresh, so that nothing that was read for the last login is left on it. */
+export async function continueAs(tokens: Tokens | undefined): Promise<void> {
+  await keeper.keep(tokens);
+  // In the address, an invitation's code is spent now. Setting it this way draws nothing.
+  history.replaceState(null, "", "#/team");
+  localStorage.setItem(LOGIN_CHANGED, String(Date.now()));
+  location.reload();
 }
 
 export async function signOut(): Promise<void> {

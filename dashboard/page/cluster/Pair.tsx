@@ -1,23 +1,14 @@
 import { useMutation } from "@tanstack/react-query";
-import { CircleCheck, Copy } from "lucide-react";
+import { CircleCheck } from "lucide-react";
 import { api } from "../api/client";
 import { clock } from "../format";
 import type { DeviceId, DeviceView, Pairing } from "../generated/protocol";
-import { Button, Callout, Dialog, Loading, toast, toastError } from "../ui";
+import { Button, Callout, Copyable, Dialog, Loading } from "../ui";
 import { sentenceOf } from "../ui/toasts";
 
 /** Takes the devices that there are, so that the new one can be told from them. */
 export const usePairing = () =>
   useMutation<Pairing, Error, DeviceId[]>({ mutationFn: () => api.post("/api/devices/pair"), gcTime: 0 });
-
-async function copy(text: string) {
-  try {
-    await navigator.clipboard.writeText(text);
-    toast("Copied.");
-  } catch {
-    toastError("this browser will not let the page copy; select the command and copy it yourself");
-  }
-}
 
 export function Pair({
   pairing,
@@ -46,19 +37,12 @@ export function Pair({
 }
 
 function Code({ code, expires, is_loopback }: Pairing) {
-  const command = `jarvis bridge --join ${code}`;
   return (
     <>
       <p>Run this on the other computer:</p>
-      <pre className="pairing-command verbatim">{command}</pre>
-      <div className="spread">
-        <p className="small muted grow">
-          It works once, until {clock(expires)}. Whoever uses it acts as you.
-        </p>
-        <Button small icon={Copy} onClick={() => void copy(command)}>
-          Copy
-        </Button>
-      </div>
+      <Copyable text={`jarvis bridge --join ${code}`}>
+        It works once, until {clock(expires)}. Whoever uses it acts as you.
+      </Copyable>
       {is_loopback && (
         <Callout tone="warn">
           This address works only on the Core’s own computer. For another, set <code>listen</code> under{" "}

@@ -7,14 +7,17 @@ import { go, useRoute } from "../route";
 import { useStore } from "../store";
 import { Loading } from "../ui";
 import { Frame } from "./Frame";
+import { Join } from "./Join";
 import { CurrentPage } from "./pages";
 import { SignIn } from "./SignIn";
 
 export function App() {
   const { key } = useStore(account);
-  const isCommandBox = useRoute().page === "command";
+  const { page } = useRoute();
+  const isCommandBox = page === "command";
   // Before any other effect, so that no page mistakes a Bridge that is being dialled for none.
   useLayoutEffect(() => (key ? followBridge(key, { quiet: isCommandBox }) : undefined), [key, isCommandBox]);
+  if (page === "join") return <Join />;
   return isCommandBox ? <CommandBox /> : <Dashboard />;
 }
 

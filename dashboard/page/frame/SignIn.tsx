@@ -36,6 +36,9 @@ export function SignIn() {
           No password yet? Set one on the Core’s computer, with <code>jarvis user password</code>.
         </p>
       )}
+      <a className="small" href="#/join">
+        Join with an invitation
+      </a>
     </div>
   );
 }

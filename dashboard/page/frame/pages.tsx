@@ -1,4 +1,4 @@
-import { AudioLines, Blocks, Brain, Compass, History, Inbox, Network, Settings } from "lucide-react";
+import { AudioLines, Blocks, Brain, Compass, History, Inbox, Network, Settings, Users } from "lucide-react";
 import { Component, type ReactNode } from "react";
 import { ClusterPage } from "../cluster/ClusterPage";
 import { LivePage } from "../live/LivePage";
@@ -6,6 +6,7 @@ import { MemoryPage } from "../memory/MemoryPage";
 import { useRoute } from "../route";
 import { SessionsPage } from "../sessions/SessionsPage";
 import { SettingsPage } from "../settings/SettingsPage";
+import { TeamPage } from "../team/TeamPage";
 import { TodayPage } from "../today/TodayPage";
 import { ToolsPage } from "../tools/ToolsPage";
 import { Empty, Failure, LinkButton, Page } from "../ui";
@@ -17,6 +18,7 @@ export const PAGES = [
   { name: "sessions", label: "Sessions", icon: History, draw: () => <SessionsPage /> },
   { name: "memory", label: "Memory", icon: Brain, draw: () => <MemoryPage /> },
   { name: "tools", label: "Tools", icon: Blocks, draw: () => <ToolsPage /> },
+  { name: "team", label: "Team", icon: Users, draw: () => <TeamPage /> },
   { name: "cluster", label: "Cluster", icon: Network, draw: () => <ClusterPage /> },
   { name: "settings", label: "Settings", icon: Settings, draw: () => <SettingsPage /> },
 ];

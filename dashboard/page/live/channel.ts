@@ -4,6 +4,7 @@ import { useEffect } from "react";
 import { forgettings } from "../api/changes";
 import { api, type Paged } from "../api/client";
 import { coreCredentials, Socket } from "../api/socket";
+import { useMe } from "../api/queries";
 import { useBridge } from "../bridge/store";
 import type { ClientEvent, Input, Join, Message, ServerEvent } from "../generated/protocol";
 import { Store, useStore } from "../store";
@@ -130,10 +131,13 @@ export function rejoin(session: string | null): void {
   live.set(new Channel(session));
 }
 
-/** The Channel into the Bridge's Session, or with no Bridge, the latest CHAT. None until that is known. */
+/** The Channel into the Bridge's Session if that is this Member's, or the latest CHAT. None until that is known. */
 export function useLiveChannel(): Channel | null {
   const { link, state } = useBridge();
-  const wanted = link === "absent" ? null : state?.session?.id;
+  const [member, session] = [useMe().data?.member, state?.session];
+  const isAnothers =
+    member && session && (session.user !== member.user || session.workspace !== member.workspace);
+  const wanted = link === "absent" || isAnothers ? null : member && session?.id;
   useEffect(() => {
     if (wanted !== undefined && live.get()?.session !== wanted) rejoin(wanted);
   }, [wanted]);

@@ -1,3 +1,5 @@
+export { Copyable } from "./Copyable";
+export { FormDialog } from "./FormDialog";
 export { Button, IconButton, LinkButton } from "./Button";
 export { ConfirmDialog, Dialog } from "./Dialog";
 export { Fields } from "./Fields";

@@ -61,7 +61,9 @@ export function WelcomePage() {
 function ToolStep() {
   const isCoreUp = useStore(coreLink) === "open";
   const running =
-    useApi<ServerView[]>("/api/servers", ["tools"]).data?.filter(({ status, is_built_in }) => status === "running" && !is_built_in) ?? [];
+    useApi<ServerView[]>("/api/servers", ["tools"]).data?.filter(
+      ({ status, is_built_in }) => status === "running" && !is_built_in,
+    ) ?? [];
   return (
     <Step title="Connect a tool" isDone={running.length > 0}>
       <p className="muted">

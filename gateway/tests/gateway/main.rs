@@ -6,6 +6,7 @@ mod fixture;
 mod history;
 mod login;
 mod memory;
+mod openapi;
 mod operator;
 mod real_payloads;
 mod webhooks;

@@ -41,6 +41,7 @@ entity!(member, "members", {
     pub joined_at: i64,
     pub off_the_record: bool,
     pub facts_session_id: Option<Uuid>,
+    pub is_removed: bool,
 });
 
 entity!(login, "logins", {
@@ -50,6 +51,27 @@ entity!(login, "logins", {
     pub user_id: Uuid,
     pub refresh_hash: String,
     pub expires_at: i64,
+});
+
+entity!(invitation, "invitations", {
+    #[sea_orm(primary_key, auto_increment = false)]
+    pub id: Uuid,
+    pub workspace_id: Uuid,
+    pub hash: String,
+    pub role: String,
+    pub invited_by: Option<Uuid>,
+    pub expires_at: i64,
+});
+
+entity!(api_token, "api_tokens", {
+    #[sea_orm(primary_key, auto_increment = false)]
+    pub id: Uuid,
+    pub workspace_id: Uuid,
+    pub user_id: Uuid,
+    pub hash: String,
+    pub name: String,
+    pub created_at: i64,
+    pub expires_at: Option<i64>,
 });
 
 entity!(secret, "secrets", {

@@ -2,10 +2,10 @@
 
 use super::*;
 
-const WHICH_WINDOW: &str = "Which window am I in?";
+pub const WHICH_WINDOW: &str = "Which window am I in?";
 const WINDOW: &str = "get_active_window";
 
-async fn laptop(jarvis: &Served, also: &[&str]) -> TestClient {
+pub async fn laptop(jarvis: &Served, also: &[&str]) -> TestClient {
     let tool = |name: &str| ToolSchema {
         name: name.into(),
         description: name.into(),
@@ -20,6 +20,15 @@ async fn laptop(jarvis: &Served, also: &[&str]) -> TestClient {
         ..TestClient::hello(Join::Latest(SessionType::Chat), None)
     };
     TestClient::greet(&jarvis.core.dialer(jarvis.owner), hello).await
+}
+
+pub fn code_run(session: SessionId) -> CodeRun {
+    serde_json::from_value(json!({
+        "id": RunId::generate(), "session": session, "ticket": "JX-1", "title": "Cart", "agent": "OpenCode",
+        "branch": "jx-1", "base": "main", "worktree": "/w", "started": Timestamp::now(), "is_pushed": false,
+        "state": { "state": "working", "activity": "edit cart.js" },
+    }))
+    .unwrap()
 }
 
 async fn withheld(device: &mut TestClient) -> Vec<String> {
@@ -76,12 +85,7 @@ async fn during_a_call_notices_wait_and_runs_can_still_be_read() {
     let (mut device, mut feed) =
         (laptop(&jarvis, &[capability::IN_CALL]).await, jarvis.feed(jarvis.owner).await);
     let mut user = jarvis.beside(&device).await;
-    let run: CodeRun = serde_json::from_value(json!({
-        "id": RunId::generate(), "session": device.session.id, "ticket": "JX-1", "title": "Cart", "agent": "OpenCode",
-        "branch": "jx-1", "base": "main", "worktree": "/w", "started": Timestamp::now(), "is_pushed": false,
-        "state": { "state": "working", "activity": "edit cart.js" },
-    }))
-    .unwrap();
+    let run = code_run(device.session.id);
     let report = async |device: &mut TestClient| {
         device.send(ClientEvent::Report { report: ReportId::generate(), run: run.clone().into() }).await;
         device.until(|event| matches!(event, ServerEvent::Reported { .. }).then_some(())).await;

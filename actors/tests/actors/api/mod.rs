@@ -1,9 +1,11 @@
 //! The routes that a dashboard uses, through a real gateway in front of the Core.
 
+mod access;
 mod account;
 mod devices;
 mod servers;
 mod sessions;
+mod team;
 
 use std::{net::Ipv4Addr, ops::Deref, sync::Arc};
 
@@ -58,6 +60,29 @@ impl Served {
         local_client(self.gateway.address(), self.store.clone(), member).unwrap()
     }
 
+    /// The status and the body.
+    async fn request(&self, token: Option<&str>, route: &str, body: &Value) -> (u16, Value) {
+        let (method, path) = route.split_once(' ').unwrap();
+        let http = reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap();
+        let url = format!("http://{}/api/{path}", self.gateway.address());
+        let mut request = if method == "GET" { http.get(url) } else { http.post(url).json(body) };
+        if let Some(token) = token {
+            request = request.bearer_auth(token);
+        }
+        let response = request.send().await.unwrap();
+        (response.status().as_u16(), response.json().await.unwrap_or_default())
+    }
+
+    async fn add(&self, username: &str, role: MemberRole) -> Member {
+        self.store.create_member(username, "hash", self.owner.workspace, role).await.unwrap()
+    }
+
+    fn dialer_with(&self, token: &str) -> jarvis_client::Dialer {
+        let token = token.to_owned();
+        let tokens = Arc::new(move || Box::pin(std::future::ready(Ok(token.clone()))) as BoxFuture<_>);
+        jarvis_client::websocket_dialer(format!("ws://{}/api/connect", self.gateway.address()), tokens)
+    }
+
     async fn feed(&self, member: Member) -> ChangeFeed {
         ChangeFeed::open(self.gateway.address(), &mint_access_token(&self.store, member).await.unwrap()).await
     }
@@ -71,14 +96,14 @@ struct NoOperator;
 
 impl Operator for NoOperator {
     fn snapshot(&self) -> BoxFuture<'_, Result<ClusterView, Refusal>> {
-        unreachable!("no test here asks")
+        Box::pin(async { Err(Refusal::new(ErrorCode::Unavailable, "no cluster")) })
     }
 
     fn restart(&self, _: String, _: String) -> BoxFuture<'_, Result<(), Refusal>> {
-        unreachable!("no test here asks")
+        Box::pin(async { Err(Refusal::new(ErrorCode::Unavailable, "no cluster")) })
     }
 
     fn drain(&self, _: String, _: bool) -> BoxFuture<'_, Result<(), Refusal>> {
-        unreachable!("no test here asks")
+        Box::pin(async { Err(Refusal::new(ErrorCode::Unavailable, "no cluster")) })
     }
 }
