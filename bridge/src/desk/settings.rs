@@ -7,7 +7,7 @@ use jarvis_protocol::HearMeetings;
 use jiff::civil::DateTime;
 use serde::{Deserialize, Serialize};
 
-const DAYS: [&str; 7] = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"];
+const DAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
 const MINUTES_A_DAY: u16 = 24 * 60;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -55,7 +55,8 @@ impl WorkingHours {
     }
 
     fn read(text: &str) -> Result<Self> {
-        let text = text.trim().to_lowercase();
+        let words = Vec::from_iter(text.split_whitespace()).join(" ");
+        let text = words.to_lowercase().replace('–', "-").replace(" -", "-").replace("- ", "-");
         let (named, hours) = text.rsplit_once(' ').unwrap_or(("mon-sun", &text));
         let mut days = [false; 7];
         for run in named.split(',') {
@@ -81,7 +82,9 @@ impl FromStr for WorkingHours {
 }
 
 fn day(name: &str) -> Result<usize> {
-    DAYS.iter().position(|day| *day == name.trim()).with_context(|| format!("{:?} is not a day", name.trim()))
+    let name = name.trim();
+    let is_named = |day: &&str| name.len() >= 3 && day.starts_with(name);
+    DAYS.iter().position(is_named).with_context(|| format!("{name:?} is not a day"))
 }
 
 fn minute(time: &str) -> Result<u16> {

@@ -96,9 +96,10 @@ fn working_hours_cover_their_days_and_may_pass_midnight() {
             .unwrap()
             .contains(format!("2024-01-0{day}T{hour:02}:00").parse().unwrap())
     };
-    let office = "Mon-Fri 09:00-18:00";
-    assert!(covers(office, 1, 9) && covers(office, 5, 17));
-    assert!(!covers(office, 1, 8) && !covers(office, 1, 18) && !covers(office, 6, 12));
+    for office in ["Mon-Fri 09:00-18:00", "Monday – FRIDAY\u{a0} 9:00 - 18:00"] {
+        assert!(covers(office, 1, 9) && covers(office, 5, 17));
+        assert!(!covers(office, 1, 8) && !covers(office, 1, 18) && !covers(office, 6, 12));
+    }
     let nights = "sat-mon, Wed 22:00-6:00";
     assert!(covers(nights, 7, 23) && covers(nights, 2, 5) && covers(nights, 4, 0));
     assert!(!covers(nights, 2, 23) && !covers(nights, 6, 5));
