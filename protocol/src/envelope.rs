@@ -10,6 +10,7 @@ pub const PROTOCOL_VERSION: u32 = 1;
 
 /// The ids are `null` until `welcome` has given them.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "{E}Envelope")]
 pub struct Envelope<E> {
     /// On the wire, the fields `event` and `payload`.
     #[serde(flatten)]

@@ -11,7 +11,17 @@ pub fn json_schema() -> Value {
     macro_rules! define {
         ($($name:ty),+) => { $(generator.subschema_for::<$name>();)+ };
     }
-    define!(ClientEvent, ServerEvent, Tokens, Me, Change, Connection, Device);
+    define!(
+        Envelope<ClientEvent>,
+        Envelope<ServerEvent>,
+        ClientEvent,
+        ServerEvent,
+        Tokens,
+        Me,
+        Change,
+        Connection,
+        Device
+    );
     define!(ClusterView, StepsView, Happening, ToolCall);
     define!(Recollection, MemoryFilter, Forgotten, MemoryStatus, Depth, Today, Recap);
     define!(SessionView, StepDetail, OpenTurn, RunView, ConnectionView, Choices, DeviceView, Pairing);

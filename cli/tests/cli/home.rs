@@ -135,7 +135,7 @@ impl Home {
         self.spawn(Command::new("script").args(options).envs(variables))
     }
 
-    fn spawn(&self, command: &mut Command) -> Process {
+    pub fn spawn(&self, command: &mut Command) -> Process {
         let mut child = command
             .current_dir(self.folder.path())
             .env("JARVIS_HOME", self.folder.path())

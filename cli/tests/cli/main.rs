@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod bridge;
+mod channel;
 mod cluster;
 mod code_runs;
 mod crashes;
