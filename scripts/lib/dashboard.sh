@@ -2,7 +2,7 @@
 # The dashboard's page, which is built before the programs that embed it.
 
 in_dashboard() (
-    cd "$root/dashboard" && "$@"
+    cd "${root:?}/dashboard" && "$@"
 )
 
 # One checksum for the names and contents of the files under these paths.
