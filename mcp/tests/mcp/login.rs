@@ -180,7 +180,7 @@ async fn stray_visits_to_the_redirect_are_turned_away() {
     let (finished, ()) = tokio::join!(login.finish(PATIENCE), async {
         let _silent = TcpStream::connect(redirect.split('/').nth(2).unwrap()).await.unwrap();
         assert_has(&HostedMcp::browse(&format!("{redirect}?code=old&state=old")).await, "not the login");
-        assert_has(&HostedMcp::browse(page.as_str()).await, "Close this page");
+        assert_has(&HostedMcp::browse(page.as_str()).await, "You can close this page");
     });
     finished.unwrap();
 }

@@ -82,7 +82,7 @@ pub async fn log_in(config: &ServerConfig, chosen: OAuth) -> Result<(), String> 
     let login = PendingLogin::begin(config, chosen).await.map_err(|error| error.to_string())?;
     let page = login.page().to_string();
     let (finished, ()) = tokio::join!(login.finish(PATIENCE), async {
-        assert_has(&HostedMcp::browse(&page).await, "Close this page");
+        assert_has(&HostedMcp::browse(&page).await, "You can close this page");
     });
     finished.map_err(|error| error.to_string())
 }
