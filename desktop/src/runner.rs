@@ -118,14 +118,17 @@ impl Runner {
             let reason = match (status.success(), self.client.has_worked) {
                 (true, _) => "Jarvis was stopped".to_owned(),
                 (false, false) => "Jarvis could not start".to_owned(),
-                (false, true) if restarted.is_some_and(|at| at.elapsed() < RESTART_ONCE_IN) => "Jarvis stopped unexpectedly".to_owned(),
+                (false, true) if restarted.is_some_and(|at| at.elapsed() < RESTART_ONCE_IN) => {
+                    "Jarvis stopped unexpectedly".to_owned()
+                }
                 (false, true) => {
                     restarted = Some(Instant::now());
                     let _ = self.client.events.send(Event::Crashed(status));
                     continue;
                 }
             };
-            let detail = if status.success() { String::new() } else { format!("{}\n{status}", child.last_words()) };
+            let detail =
+                if status.success() { String::new() } else { format!("{}\n{status}", child.last_words()) };
             return Ok(Phase::Stopped { reason, detail });
         }
     }

@@ -135,8 +135,11 @@ impl Desktop {
         let (wanted, mut place): (Vec<_>, _) = (phrase.split(' ').collect(), None);
         self.until(&format!("“{phrase}” on the screen"), || {
             let words = self.words();
-            let matches =
-                |run: &&[(String, _)]| run.iter().zip(&wanted).all(|(word, part)| word.0.to_lowercase().contains(&part.to_lowercase()));
+            let matches = |run: &&[(String, _)]| {
+                run.iter()
+                    .zip(&wanted)
+                    .all(|(word, part)| word.0.to_lowercase().contains(&part.to_lowercase()))
+            };
             place = words.windows(wanted.len()).find(matches).map(|run| run[0].1);
             place.is_some()
         });
