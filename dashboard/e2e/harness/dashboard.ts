@@ -34,6 +34,8 @@ export async function visit(page: Page, name: string) {
 
 export async function type(page: Page, text: string) {
   await page.getByRole("textbox", { name: "Message Jarvis" }).fill(text);
+  // Until the page knows its Session, Enter leaves the text in the box.
+  await expect(page.getByRole("button", { name: "Send", exact: true })).toBeEnabled();
   await page.keyboard.press("Enter");
 }
 

@@ -101,7 +101,9 @@ fn a_crash_is_mended_once_and_then_shown(desktop: &Desktop, app: &Running) {
     assert_eq!(child_of(app), None);
 
     desktop.press("Return");
-    desktop.shows(LIVE_PAGE);
+    desktop.tray_shows("passive");
+    // The page has this button only while it is linked to a Bridge.
+    desktop.shows("Start copilot");
 }
 
 /// As the dashboard's last step does.
