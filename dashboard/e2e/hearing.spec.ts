@@ -71,8 +71,12 @@ test("each privacy switch is enforced on the Bridge", async ({ page, start, stud
     expect(home.filesHolding("elephant")).toEqual([]);
     await flip(page, "Off the record", false);
     await expect(hearing(page)).toContainText("Passive");
-    await microphone.playIntoMicrophone(secret);
-    await expect(transcript(page).locator(".message", { hasText: "Overheard" })).toContainText("elephant");
+    // Words that come just after the reply are a follow-up, so they are said again once that time is over.
+    await expect(async () => {
+      await microphone.playIntoMicrophone(secret);
+      const overheard = transcript(page).locator(".message", { hasText: "Overheard" }).first();
+      await expect(overheard).toContainText("elephant", { timeout: 25_000 });
+    }).toPass({ timeout: 90_000 });
     expect(home.filesHolding("elephant")).not.toEqual([]);
   });
 
