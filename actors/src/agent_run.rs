@@ -88,7 +88,7 @@ impl Run {
                     // The call's own record is the example.
                     ToolResult::Succeeded { output: Value::Null }
                 } else if server == DEFAULT_TOOLS_SERVER {
-                    memory_tools::call(&self.services, member, &tool, arguments).await
+                    memory_tools::call(&self.services, member, self.session, &tool, arguments).await
                 } else if let Some(link_id) = server.strip_prefix(CONNECTION_SERVER_PREFIX) {
                     let call = connection_tools::Call {
                         id,

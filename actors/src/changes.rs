@@ -94,7 +94,7 @@ impl Changes {
         }
     }
 
-    pub fn committed(&self, user: UserId, entries: &[Entry]) {
+    pub fn committed(&self, concern: Concern, entries: &[Entry]) {
         let mut topics = vec![Topic::Sessions];
         for entry in entries {
             topics.extend(match entry.fact {
@@ -109,7 +109,7 @@ impl Changes {
                 calls.any(|call| code_tool::ALL.contains(&call.tool.as_str())).then_some(Topic::Runs),
             );
         }
-        self.tell(&topics, Concern::User(user));
+        self.tell(&topics, concern);
     }
 
     pub fn connection_changed(&self, connection: &Connection) {

@@ -6,7 +6,7 @@ use jarvis_store::{Store, StoreError};
 use jiff::SignedDuration;
 use serde_json::{Value, json};
 
-use crate::{connection_tools::offers, memory_tools, services::Services};
+use crate::{connection_tools::offers, memory_tools, reach::Reach, services::Services};
 
 /// An earlier call's result is wanted for its ids, and a long one would be journalled again with every read.
 const LONGEST_RESULT_BYTES: usize = 2000;
@@ -20,13 +20,14 @@ pub(crate) async fn get_session_context(
     let reading = async {
         let request: ContextRequest = serde_json::from_value(arguments)?;
         let since = Timestamp::now().checked_sub(SignedDuration::from_mins(request.overheard_minutes))?;
+        let reach = Reach::in_session(services, member, session).await?;
         let (context, recalled) = tokio::join!(
             services.patiently(|| read(&services.store, member, session, &request, since)),
-            memory_tools::recall(services, member, request.recall.as_ref()),
+            memory_tools::recall(services, &reach, request.recall.as_ref()),
         );
         let mut context = SessionContext { recalled, ..context? };
         if let Some(question) = request.answer_to {
-            context.answered_from = memory_tools::answered_from(services, member, question).await?;
+            context.answered_from = memory_tools::answered_from(services, &reach, question).await?;
         }
         if request.off_the_record {
             context.off_the_record = Some(memory_tools::is_off_the_record(services, member).await?);
@@ -38,6 +39,12 @@ pub(crate) async fn get_session_context(
         if let Some(server) = &request.calls_to {
             context.server_calls = calls_to(services, member, server, request.calls).await?;
         }
+        context.calls.retain(|call| reach.includes(call.planned));
+        context.server_calls.retain(|call| reach.includes(call.planned));
+        // One with no source is known only by its Session.
+        let origin =
+            |notice: &Notice| notice.source.unwrap_or(EntryRef { session: notice.session, seq: Seq::MAX });
+        context.notices.retain(|notice| reach.includes(origin(notice)));
         anyhow::Ok(context)
     };
     match reading.await {

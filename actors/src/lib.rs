@@ -25,6 +25,7 @@ mod memory;
 mod memory_tools;
 mod polling;
 mod promises;
+mod reach;
 mod reports;
 mod scheduler;
 mod seat;

@@ -1,6 +1,6 @@
 //! The default tools for Memory, and what `get_session_context` takes from it.
 
-use std::{sync::Arc, time::Duration};
+use std::{cmp::Reverse, sync::Arc, time::Duration};
 
 use jarvis_memory::Memories;
 use jarvis_orchestrator::{Listing, MOST_LISTED, MemoryCall, NO_MEMORY, REMEMBERED_REPLY, Remembered};
@@ -10,6 +10,7 @@ use tokio::time::timeout;
 
 use crate::{
     promises::list_promises,
+    reach::Reach,
     services::{QUERY_DEADLINE, Services, refusal},
 };
 
@@ -24,6 +25,7 @@ const TOO_SLOW: &str = "the search took too long; run `jarvis doctor`";
 pub(crate) async fn call(
     services: &Arc<Services>,
     member: Member,
+    session: SessionId,
     tool: &str,
     arguments: Value,
 ) -> ToolResult {
@@ -32,7 +34,11 @@ pub(crate) async fn call(
         Ok(call) => call,
         Err(error) => return ToolResult::NotSent { error: format!("{tool} cannot take that: {error}") },
     };
-    match perform(services, memories, member, call).await {
+    let performing = async {
+        let reach = Reach::in_session(services, member, session).await.map_err(refusal)?;
+        perform(services, memories, &reach, call).await
+    };
+    match performing.await {
         Ok(output) => ToolResult::Succeeded { output },
         Err(refusal) => ToolResult::Failed { error: refusal.message },
     }
@@ -41,20 +47,21 @@ pub(crate) async fn call(
 async fn perform(
     services: &Arc<Services>,
     memories: &Memories,
-    member: Member,
+    reach: &Reach,
     call: MemoryCall,
 ) -> Result<Value, Refusal> {
+    let member = reach.member;
     Ok(match call {
         MemoryCall::SearchMemory(query) => {
             // A fault shows in the search itself.
             let _ = memories.status(CATCH_UP).await;
-            let found = timeout(QUERY_DEADLINE, search(services, memories, member, &query)).await;
+            let found = timeout(QUERY_DEADLINE, search(services, memories, reach, &query)).await;
             json!(found.map_err(|_| Refusal::unavailable(TOO_SLOW))??)
         }
-        MemoryCall::ListMemory(listing) => json!(
-            list(memories, member, &Listing { limit: listing.limit.min(MOST_LISTED), ..listing }).await?
-        ),
-        MemoryCall::ListPromises(period) => json!(list_promises(services, memories, member, period).await?),
+        MemoryCall::ListMemory(listing) => {
+            json!(list(memories, reach, &Listing { limit: listing.limit.min(MOST_LISTED), ..listing }).await?)
+        }
+        MemoryCall::ListPromises(period) => json!(list_promises(services, memories, reach, period).await?),
         MemoryCall::Remember(fact) => {
             json!(Remembered::of(&memories.remember(member, fact).await?, member.user))
         }
@@ -73,45 +80,52 @@ async fn perform(
 async fn search(
     services: &Services,
     memories: &Memories,
-    member: Member,
+    reach: &Reach,
     query: &MemoryQuery,
 ) -> Result<Recollection, Refusal> {
-    let now = services.settings_for(member.user).await.map_err(refusal)?.local(Timestamp::now());
-    Ok(memories.search(member, query, &now).await?)
+    let now = services.settings_for(reach.member.user).await.map_err(refusal)?.local(Timestamp::now());
+    reach.search(memories, query, &now).await
 }
 
+/// Newest first.
 pub(crate) async fn list(
     memories: &Memories,
-    member: Member,
+    reach: &Reach,
     listing: &Listing,
 ) -> Result<Vec<Remembered>, Refusal> {
     let (limit, is_wanted) = (listing.limit, listing.mentioned_in());
-    let (mut listed, mut before) = (Vec::new(), None);
-    while listed.len() < limit {
-        let wanted = if listing.mentioning.is_empty() { limit - listed.len() } else { usize::MAX }
-            .min(MEMORIES_AT_ONCE);
-        let page = memories.list(member, &listing.filter, before, wanted).await?;
-        listed.extend(
-            page.iter()
-                .filter(|memory| is_wanted(&memory.text))
-                .map(|memory| Remembered::of(memory, member.user)),
-        );
-        before = page.last().map(|memory| memory.id);
-        if page.len() < wanted {
-            break;
+    let mut all = Vec::new();
+    for (reader, filter) in reach.views(&listing.filter) {
+        let (mut listed, mut before) = (Vec::new(), None);
+        while listed.len() < limit {
+            let wanted = if listing.mentioning.is_empty() { limit - listed.len() } else { usize::MAX }
+                .min(MEMORIES_AT_ONCE);
+            let page = memories.list(reader, &filter, before, wanted).await?;
+            listed.extend(
+                page.iter()
+                    .filter(|memory| reach.admits(memory) && is_wanted(&memory.text))
+                    .map(|memory| Remembered::of(memory, reach.member.user)),
+            );
+            before = page.last().map(|memory| memory.id);
+            if page.len() < wanted {
+                break;
+            }
         }
+        all.extend(listed);
     }
-    listed.truncate(limit);
-    Ok(listed)
+    all.sort_by_key(|line| Reverse((line.time, line.entry.seq, line.entry.session)));
+    all.dedup_by_key(|line| line.entry);
+    all.truncate(limit);
+    Ok(all)
 }
 
 /// `None` if nothing was asked for, or the Core has no Memory.
 pub(crate) async fn recall(
     services: &Services,
-    member: Member,
+    reach: &Reach,
     query: Option<&MemoryQuery>,
 ) -> Option<Result<Recollection, String>> {
-    let found = timeout(RECALL_DEADLINE, search(services, services.memories.as_ref()?, member, query?)).await;
+    let found = timeout(RECALL_DEADLINE, search(services, services.memories.as_ref()?, reach, query?)).await;
     // Being slow, as just after a start, is not being down.
     let found =
         found.unwrap_or_else(|_| Ok(Recollection { hits: Vec::new(), incomplete: Some(TOO_SLOW.into()) }));
@@ -126,9 +140,10 @@ pub(crate) async fn is_off_the_record(services: &Services, member: Member) -> Re
 /// The Memories that were quoted in answer to a question, if it was answered from Memory.
 pub(crate) async fn answered_from(
     services: &Services,
-    member: Member,
+    reach: &Reach,
     question: EntryRef,
 ) -> Result<Vec<Remembered>, Refusal> {
+    let member = reach.member;
     let Some(memories) = &services.memories else { return Ok(Vec::new()) };
     let entries = services
         .store
@@ -141,10 +156,5 @@ pub(crate) async fn answered_from(
     });
     let quoted = answer.iter().flat_map(|answer| &answer.sources).filter(|source| **source != question);
     let quoted: Vec<MemoryId> = quoted.copied().map(MemoryId::from).collect();
-    Ok(memories
-        .get(member, &quoted)
-        .await?
-        .iter()
-        .map(|memory| Remembered::of(memory, member.user))
-        .collect())
+    Ok(reach.get(memories, &quoted).await?.iter().map(|memory| Remembered::of(memory, member.user)).collect())
 }

@@ -11,6 +11,7 @@ use jarvis_protocol::*;
 
 use crate::{
     memory_tools::list,
+    reach::Reach,
     services::{Services, refusal},
 };
 
@@ -20,16 +21,16 @@ const MOST_LINES: usize = 5 * MOST_LISTED;
 pub(crate) async fn list_promises(
     services: &Arc<Services>,
     memories: &Memories,
-    member: Member,
+    reach: &Reach,
     period: Period,
 ) -> Result<Promises, Refusal> {
     let read = async |kind, limit| {
         let filter = MemoryFilter { kinds: vec![kind], period: Some(period), ..Default::default() };
-        list(memories, member, &Listing { filter, limit, mentioning: String::new() }).await
+        list(memories, reach, &Listing { filter, limit, mentioning: String::new() }).await
     };
     let lines = read(MemoryKind::Message, MOST_LINES).await?;
     let commitments = read(MemoryKind::Commitment, MOST_LISTED).await?;
-    let me = services.store.user(member.user).await.map_err(refusal)?.profile.name;
+    let me = services.store.user(reach.member.user).await.map_err(refusal)?.profile.name;
     let (services, is_cut) = (services.clone(), lines.len() == MOST_LINES);
     let gather = move || {
         let found = services.embeddings.without_small_talk(promises_in(lines, &commitments, &me))?;

@@ -8,15 +8,16 @@ use std::{
 };
 
 use anyhow::{Context as _, Result, bail};
-use futures::FutureExt;
+use futures::{FutureExt, TryFutureExt, future::BoxFuture};
 use jarvis_actors::Core;
 use jarvis_client::{Dialer, RestClient};
-use jarvis_gateway::{local_client, local_dialer, local_login};
+use jarvis_gateway::{FindGateway, local_client, local_dialer, local_login};
 use jarvis_protocol::{ErrorCode, Member, Refusal, Tokens, User};
 use jarvis_store::{CoreLock, NodeRecord, Store, StoreError};
 use tokio::{net::TcpStream, sync::Mutex, time::timeout};
 
 use crate::{
+    bots::Bots,
     context::Context,
     owner::ensure_owner,
     server::{Plan, Server},
@@ -46,6 +47,7 @@ struct Inner {
 
 struct OwnCore {
     server: Server,
+    bots: Option<Bots>,
     /// A cluster's nodes may share a home, and have none.
     lock: Option<CoreLock>,
 }
@@ -87,13 +89,12 @@ impl Host {
         lock: Option<CoreLock>,
     ) -> Result<(Self, Serving)> {
         let host = Self::open(context, settings).await?;
-        let own = host.start_core(lock, plan).await?;
+        let mut own = host.start_core(lock, plan).await?;
+        let gateway = own.server.gateway();
+        let find: FindGateway = Arc::new(move || std::future::ready(Ok(gateway)).boxed());
+        own.bots = Bots::start(settings, host.store(), &find).await?;
         let Server { core, link, .. } = &own.server;
-        let serving = Serving {
-            core: core.clone(),
-            gateway: own.server.gateway(),
-            link: link.as_ref().map(|link| link.0),
-        };
+        let serving = Serving { core: core.clone(), gateway, link: link.as_ref().map(|link| link.0) };
         *host.0.own.lock().await = Some(own);
         Ok((host, serving))
     }
@@ -110,16 +111,26 @@ impl Host {
     pub fn dialer(&self) -> Dialer {
         let host = self.clone();
         Arc::new(move |hello| {
-            let host = host.clone();
-            // In a task of its own, so that a caller who gives up leaves no Core half started.
-            let found = tokio::spawn(async move { host.find_dialer().await });
+            let (found, Inner { store, member, .. }) = (host.found(), &*host.0);
+            let (store, member) = (store.clone(), *member);
             async move {
-                let dialer = found.await.map_err(anyhow::Error::from).flatten();
-                dialer.map_err(|error| Refusal::new(ErrorCode::Unavailable, format!("{error:#}")))?(hello)
-                    .await
+                let dialer = match found.await? {
+                    FoundCore { core: Some(core), .. } => core.dialer(member),
+                    FoundCore { gateway, .. } => local_dialer(gateway, store, member),
+                };
+                dialer(hello).await
             }
             .boxed()
         })
+    }
+
+    pub fn gateway_finder(&self) -> FindGateway {
+        let host = self.clone();
+        Arc::new(move || host.found().map_ok(|found| found.gateway).boxed())
+    }
+
+    pub fn store(&self) -> &Store {
+        &self.0.store
     }
 
     pub async fn rest_client(&self) -> Result<RestClient> {
@@ -163,17 +174,21 @@ impl Host {
             if own.lock.is_some() {
                 forget_addresses(&self.0.context);
             }
+            if let Some(bots) = own.bots {
+                bots.stop().await;
+            }
             own.server.stop().await;
         }
         // A query to a database that is away would never end.
         let _ = timeout(CLOSE_ALLOWANCE, self.0.store.close()).await;
     }
 
-    async fn find_dialer(&self) -> Result<Dialer> {
-        Ok(match self.find_core().await? {
-            FoundCore { core: Some(core), .. } => core.dialer(self.0.member),
-            FoundCore { gateway, .. } => local_dialer(gateway, self.0.store.clone(), self.0.member),
-        })
+    /// In a task of its own, so that a caller who gives up leaves no Core half started.
+    fn found(&self) -> BoxFuture<'static, Result<FoundCore, Refusal>> {
+        let host = self.clone();
+        let found = tokio::spawn(async move { host.find_core().await });
+        let refuse = |error| Refusal::new(ErrorCode::Unavailable, format!("{error:#}"));
+        found.map(move |found| found.map_err(anyhow::Error::from).flatten().map_err(refuse)).boxed()
     }
 
     async fn find_core(&self) -> Result<FoundCore> {
@@ -225,7 +240,7 @@ impl Host {
                 fs::write(context.home.join(file), address).context("cannot write to the home folder")?;
             }
         }
-        Ok(OwnCore { server, lock })
+        Ok(OwnCore { server, bots: None, lock })
     }
 }
 

@@ -1,6 +1,7 @@
 //! The `jarvis` command: wiring and commands, with no logic of its own.
 
 mod attend;
+mod bots;
 mod commands;
 mod console;
 mod context;

@@ -117,6 +117,7 @@ async fn core_parts(
         github_server: github.map(|server| server.name.clone()),
         agents: settings.agents.clone(),
         other_servers: Vec::new(),
+        guests: Default::default(),
     };
     let learning = LearningParts::choose(
         settings.memory.learning,

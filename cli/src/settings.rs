@@ -6,6 +6,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use jarvis_actors::McpSettings;
 use jarvis_audio::HearingSettings;
 use jarvis_bridge::BridgeSettings;
+use jarvis_channels::ChannelSettings;
 use jarvis_coding::CodeSettings;
 use jarvis_gateway::GatewaySettings;
 use jarvis_local_tools::DesktopSettings;
@@ -36,6 +37,7 @@ pub struct Settings {
     pub agent_models: BTreeMap<String, String>,
     pub agents: BTreeMap<String, AgentDefinition>,
     pub bridge: BridgeSettings,
+    pub channels: ChannelSettings,
     pub code: CodeSettings,
     pub database: DatabaseSettings,
     pub desktop: DesktopSettings,

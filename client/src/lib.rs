@@ -2,6 +2,7 @@
 
 mod login;
 mod memory;
+mod registry;
 mod rest;
 mod steward;
 mod websocket;
@@ -11,6 +12,7 @@ use std::sync::Arc;
 use futures::future::BoxFuture;
 use jarvis_protocol::{ClientEvent, Envelope, Hello, Refusal, ServerEvent};
 pub use memory::MemoryPage;
+pub use registry::Registry;
 pub use rest::RestClient;
 pub use steward::Steward;
 use tokio::sync::mpsc;

@@ -3,7 +3,7 @@ import { serveOwnBuild } from "./harness/browser";
 import { expectAccessible, signIn, transcript, type, visit } from "./harness/dashboard";
 import { test } from "./harness/test";
 
-test("a colleague is invited to a new Workspace, joins, makes a token and is removed", async ({
+test("a colleague is invited to a new Workspace, joins, makes a token, shares a Session and is removed", async ({
   page,
   browser,
   start,
@@ -53,16 +53,31 @@ test("a colleague is invited to a new Workspace, joins, makes a token and is rem
   await expect(hers.getByRole("heading", { name: "Reports" })).toBeVisible();
   expect(await tokenStatus()).toBe(200);
 
-  await press(page, "Remove grace");
-  await press(page, "Remove");
-  await expect(hers.getByRole("heading", { name: "Sign in to Jarvis" })).toBeVisible();
-  expect(await tokenStatus()).toBe(401);
-  await context.close();
+  await press(hers, "Link an account");
+  await press(hers, "Make a code");
+  await expect(hers.locator(".copyable")).toContainText(/\/link [0-9a-f]{16}/);
+  await press(hers, "Close");
 
   // The Bridge's Session is in the first Workspace, so Live is a chat here.
   await visit(page, "live");
   jarvis.model.willSay("It is Paris.");
   await type(page, "What is the capital of France?");
   await expect(transcript(page)).toContainText("It is Paris.");
-  await expect(page.getByRole("link", { name: "Chat Session" })).toBeVisible();
+  await page.getByRole("link", { name: "Chat Session" }).click();
+  await press(page, "Share");
+  await page.getByRole("switch", { name: "grace" }).click();
+  await expect(page.getByRole("switch", { name: "grace" })).toBeChecked();
+  await expectAccessible(page);
+  await press(page, "Close");
+  await hers.goto(page.url());
+  await expect(hers.getByRole("button", { name: "Shared" })).toBeVisible();
+  await expect(hers.getByRole("main")).not.toContainText("France");
+  await expect(hers.getByRole("button", { name: "Pause" })).toBeHidden();
+
+  await visit(page, "team");
+  await press(page, "Remove grace");
+  await press(page, "Remove");
+  await expect(hers.getByRole("heading", { name: "Sign in to Jarvis" })).toBeVisible();
+  expect(await tokenStatus()).toBe(401);
+  await context.close();
 });

@@ -4,6 +4,7 @@ type Time = string | number | Date;
 
 const CLOCK = new Intl.DateTimeFormat(undefined, { hour: "numeric", minute: "2-digit" });
 const DAY = new Intl.DateTimeFormat(undefined, { weekday: "long", day: "numeric", month: "long" });
+const DATE = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
 const DATE_TIME = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 const RELATIVE = new Intl.RelativeTimeFormat("en", { numeric: "auto" });
 export const MINUTE = 60_000;
@@ -11,6 +12,7 @@ const HOUR = 60 * MINUTE;
 
 export const clock = (time: Time) => CLOCK.format(new Date(time));
 export const day = (time: Time) => DAY.format(new Date(time));
+export const date = (time: Time) => DATE.format(new Date(time));
 export const dateTime = (time: Time) => DATE_TIME.format(new Date(time));
 export const clockRange = (since: Time, until: Time) => CLOCK.formatRange(new Date(since), new Date(until));
 

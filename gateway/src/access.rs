@@ -47,7 +47,7 @@ pub async fn is_admin(shared: &Shared, caller: Caller) -> Result<bool, Refused> 
     Ok(shortfall(shared, caller).await?.is_none())
 }
 
-/// Why the caller is no admin. Anyone may own a Workspace, so only a role in the installation's first one counts.
+/// Why the caller is no admin. A role in a later Workspace gives no power over the installation.
 async fn shortfall(shared: &Shared, Caller { member, .. }: Caller) -> Result<Option<&'static str>, Refused> {
     let first = shared.store.owner().await?.map(|owner| owner.workspace);
     Ok(match member.role {

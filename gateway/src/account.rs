@@ -6,7 +6,14 @@ use jarvis_protocol::*;
 use jiff::tz::TimeZone;
 use warp::http::StatusCode;
 
-use crate::{Shared, access::is_admin, auth::Caller, error::Refused, upload::Upload};
+use crate::{
+    Shared,
+    access::is_admin,
+    auth::Caller,
+    error::Refused,
+    paging::{Page, page_of_all},
+    upload::Upload,
+};
 
 const AVATAR_BYTES: usize = 64 * 1024;
 /// Not SVG, which can hold a script.
@@ -80,8 +87,16 @@ fn check(wanted: &Preferences, earlier: &Preferences, choices: &Choices) -> Resu
     Ok(())
 }
 
-pub async fn devices(shared: Arc<Shared>, caller: Caller) -> Result<Vec<DeviceView>, Refused> {
-    let (Member { workspace, user, .. }, sees_all) = (caller.member, is_admin(&shared, caller).await?);
+pub async fn devices(
+    shared: Arc<Shared>,
+    caller: Caller,
+    query: String,
+) -> Result<Page<DeviceView, DeviceId>, Refused> {
+    page_of_all(devices_of(&shared, caller).await?, &query, |view| view.device.id)
+}
+
+async fn devices_of(shared: &Shared, caller: Caller) -> Result<Vec<DeviceView>, Refused> {
+    let (Member { workspace, user, .. }, sees_all) = (caller.member, is_admin(shared, caller).await?);
     let mut views = Vec::new();
     for device in shared.store.devices().await? {
         if sees_all || (device.workspace, device.user) == (workspace, user) {
@@ -96,7 +111,7 @@ pub async fn pair(shared: Arc<Shared>, caller: Caller) -> Result<Pairing, Refuse
 }
 
 pub async fn revoke(id: DeviceId, shared: Arc<Shared>, caller: Caller) -> Result<StatusCode, Refused> {
-    let view = devices(shared.clone(), caller).await?.into_iter().find(|view| view.device.id == id);
+    let view = devices_of(&shared, caller).await?.into_iter().find(|view| view.device.id == id);
     let absent =
         || Refused::new(ErrorCode::NotFound, "you have no such device; GET /api/devices lists yours");
     let owner = view.ok_or_else(absent)?.device.user;

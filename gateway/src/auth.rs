@@ -76,8 +76,7 @@ pub async fn enter_workspace(
     shared: Arc<Shared>,
     caller: Caller,
 ) -> Result<Tokens, Refused> {
-    let member =
-        shared.store.memberships(caller.member.user).await?.into_iter().find(|member| member.workspace == id);
+    let member = shared.store.member(caller.member.user, Some(id)).await?;
     let absent =
         || Refused::new(ErrorCode::NotFound, "you have no such Workspace; GET /api/workspaces lists yours");
     shared.log_in(member.ok_or_else(absent)?).await
@@ -199,10 +198,8 @@ async fn membership(
     user: UserId,
     workspace: Option<WorkspaceId>,
 ) -> Result<Member, Refused> {
-    let mut memberships = shared.store.memberships(user).await?.into_iter();
-    memberships
-        .find(|member| workspace.is_none_or(|wanted| member.workspace == wanted))
-        .ok_or_else(|| unauthorized("you are not a Member of that Workspace; ask its owner to add you"))
+    let member = shared.store.member(user, workspace).await?;
+    member.ok_or_else(|| unauthorized("you are not a Member of that Workspace; ask its owner to add you"))
 }
 
 fn tokens(

@@ -14,15 +14,18 @@ mod changes;
 mod error;
 mod frames;
 mod history;
+mod identities;
 mod invitations;
 mod local;
 mod memory;
 mod operator;
 mod paging;
 mod passwords;
+mod registry;
 mod route_table;
 mod routes;
 mod settings;
+mod sharing;
 mod socket;
 mod steps;
 mod team;
@@ -42,6 +45,8 @@ use std::{
 
 pub use api_tokens::issue_api_token;
 pub use error::GatewayError;
+use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter};
+pub use identities::issue_link_code;
 pub use invitations::invite;
 use jarvis_client::{Dialer, Steward};
 use jarvis_protocol::{Concern, ErrorCode, Member, Tokens, Topic, UserId};
@@ -50,6 +55,7 @@ pub use local::{local_client, local_dialer, local_login, local_url};
 pub use memory::MemoryAccess;
 pub use operator::Operator;
 pub use passwords::{Owner, first_start, generate_password, hash_password};
+pub use registry::{FindGateway, local_registry};
 pub use settings::{GatewaySettings, WebhookSettings};
 pub use tokens::mint_access_token;
 use tokio::{
@@ -88,6 +94,7 @@ struct Shared {
     signer: tokens::Signer,
     passwords: passwords::PasswordChecker,
     throttle: throttle::Throttle,
+    instructions: DefaultKeyedRateLimiter<UserId>,
     /// Users whose open sockets should make sure that they are still let in.
     doubted: broadcast::Sender<UserId>,
     openapi: OnceLock<serde_json::Value>,
@@ -138,6 +145,7 @@ impl Gateway {
             memory,
             passwords: passwords::PasswordChecker::new(),
             throttle: throttle::Throttle::default(),
+            instructions: RateLimiter::keyed(Quota::per_minute(settings.instructions_per_minute)),
             doubted: broadcast::Sender::new(64),
             openapi: OnceLock::new(),
             sockets: sockets.clone(),

@@ -11,9 +11,9 @@ use crate::{
     access::Access,
     account, activity, admin, api_tokens, auth, changes,
     error::Refused,
-    history, invitations, memory,
+    history, identities, invitations, memory,
     route_table::{Row, Table, anyone, body, callers_with, nothing, query, small_body, socket},
-    steps, team, tools,
+    sharing, steps, team, tools,
     upload::ORDINARY_BYTES,
     webhooks::{self, Service},
     websocket,
@@ -69,7 +69,10 @@ fn table(shared: &Arc<Shared>) -> Table {
         get ["tokens"] member, query(PAGE) => api_tokens::list, "Your API tokens";
         post ["tokens"] person, small_body(r#"{"name": "…", "days": 90}"#) => api_tokens::add, "Make an API token";
         post ["tokens" / ApiTokenId / "revoke"] member, nothing() => api_tokens::revoke, "Revoke an API token";
-        get ["devices"] member, nothing() => account::devices, "Your devices, or for an admin all";
+        get ["identities"] member, query(PAGE) => identities::list, "Your linked accounts";
+        post ["identities" / "code"] person, nothing() => identities::code, "Make a code that links an account";
+        post ["identities" / IdentityId / "unlink"] member, nothing() => identities::unlink, "Unlink an account";
+        get ["devices"] member, query(PAGE) => account::devices, "Your devices, or for an admin all";
         post ["devices" / "pair"] person, nothing() => account::pair, "Make a pairing code";
         post ["devices" / DeviceId / "revoke"] member, nothing() => account::revoke, "Revoke a device";
 
@@ -92,6 +95,8 @@ fn table(shared: &Arc<Shared>) -> Table {
         post ["sessions" / "search"] member, body::<history::WordSearch>(USUAL) => history::search, "Find Messages by their words";
         post ["sessions" / SessionId / "status"] member, body::<activity::StatusRequest>(USUAL) => activity::set_status, "Pause, resume or end a Session";
         post ["sessions" / SessionId / "cancel"] member, nothing() => activity::cancel, "End your turn in a Session";
+        post ["sessions" / SessionId / "share"] member, small_body(r#"{"add": ["USER_ID"], "remove": []}"#) => sharing::share, "Share a Session, or change who is in it";
+        get ["sessions" / SessionId / "participants"] member, nothing() => sharing::participants, "Who is in a Session, its opener first";
         get ["turns"] member, nothing() => activity::turns, "Your turns that have not ended";
         get ["runs"] member, nothing() => activity::runs, "Your code runs";
         get ["today"] member, query("since until") => activity::today, "Your day";

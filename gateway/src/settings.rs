@@ -21,6 +21,8 @@ pub struct GatewaySettings {
     pub hello_seconds: NonZeroU32,
     /// The time between pings. A peer that is silent for three of them is dropped.
     pub ping_seconds: NonZeroU32,
+    /// For each User on this node. What is only overheard does not count.
+    pub instructions_per_minute: NonZeroU32,
     #[serde(skip_serializing)]
     pub webhooks: WebhookSettings,
 }
@@ -56,6 +58,7 @@ impl Default for GatewaySettings {
             access_token_seconds: const { NonZeroU32::new(15 * 60).unwrap() },
             hello_seconds: const { NonZeroU32::new(10).unwrap() },
             ping_seconds: const { NonZeroU32::new(20).unwrap() },
+            instructions_per_minute: const { NonZeroU32::new(120).unwrap() },
             webhooks: WebhookSettings::default(),
         }
     }

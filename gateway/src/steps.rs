@@ -33,7 +33,7 @@ pub async fn steps(
     let session = shared.store.any_session(id).await?.ok_or_else(|| {
         Refused::new(ErrorCode::NotFound, format!("there is no Session {id}; check the id"))
     })?;
-    let own = (session.workspace, session.user) == (caller.member.workspace, caller.member.user);
+    let own = is_own(&session, caller);
     let Page { items, next } = read(&shared.store, &session, own, window, size).await?;
     Ok(StepsView { items: items.into_iter().map(|(step, _)| step).collect(), session, own, next })
 }
@@ -46,7 +46,7 @@ pub async fn own_steps(
 ) -> Result<Page<StepDetail, Seq>, Refused> {
     let (window, size) = window_and_size(&query)?;
     let session = shared.store.session(caller.member, id).await?;
-    let Page { items, next } = read(&shared.store, &session, true, window, size).await?;
+    let Page { items, next } = read(&shared.store, &session, is_own(&session, caller), window, size).await?;
     let detail = |(step, entry): (StepView, Entry)| {
         // A step with no words is one that the reader may not read, or that was forgotten.
         let is_shown =
@@ -60,6 +60,11 @@ pub async fn own_steps(
         }
     };
     Ok(Page { items: items.into_iter().map(detail).collect(), next })
+}
+
+/// The steps of a shared Session hold what each Member's own credentials fetched, so nobody reads their words.
+fn is_own(session: &Session, Caller { member, .. }: Caller) -> bool {
+    (session.workspace, session.user) == (member.workspace, member.user) && session.shared_after.is_none()
 }
 
 async fn read(

@@ -2,8 +2,10 @@
 
 use std::{convert::Infallible, sync::Arc, time::Duration};
 
+use futures::future::OptionFuture;
 use jarvis_client::Link;
-use jarvis_protocol::{ClientEvent, ErrorCode, Hello, Refusal, limits::FRAME_BYTES};
+use jarvis_protocol::{limits::FRAME_BYTES, *};
+use jarvis_store::StoreError;
 use tokio::{
     sync::mpsc,
     time::{Instant, MissedTickBehavior, interval_at, timeout},
@@ -114,7 +116,14 @@ async fn converse(shared: &Shared, caller: Caller, socket: &mut Socket) -> Resul
     })??;
     (socket.ids.session, socket.ids.connection) = (welcome.session, welcome.connection);
     socket.outbound.send(&welcome).await?;
-    pump(socket, link, seconds(shared.settings.ping_seconds)).await
+    let guest_in = match welcome.event {
+        ServerEvent::Welcome { session, .. } if session.user != caller.member.user => Some(session.id),
+        _ => None,
+    };
+    tokio::select! {
+        ending = pump(shared, socket, link) => ending,
+        Some(refusal) = OptionFuture::from(guest_in.map(|id| put_out(shared, caller, id))) => Err(Ending::Refused(refusal)),
+    }
 }
 
 async fn hello(socket: &mut Socket) -> Result<Hello, Ending> {
@@ -134,7 +143,8 @@ async fn hello(socket: &mut Socket) -> Result<Hello, Ending> {
 }
 
 /// The directions run side by side, so a Core that is slow to take input is still heard.
-async fn pump(socket: &mut Socket, link: Link, ping_every: Duration) -> Result<Infallible, Ending> {
+async fn pump(shared: &Shared, socket: &mut Socket, link: Link) -> Result<Infallible, Ending> {
+    let ping_every = seconds(shared.settings.ping_seconds);
     let (Socket { inbound, outbound, ids }, Link { to_core, mut from_core }) = (socket, link);
     let ids = *ids;
     let (refuse, mut refusals) = mpsc::channel(1);
@@ -146,6 +156,14 @@ async fn pump(socket: &mut Socket, link: Link, ping_every: Duration) -> Result<I
                 Ok(ClientEvent::Hello(_)) => {
                     let message = "`hello` is sent once; open another WebSocket for another Session";
                     let _ = refuse.send(Refusal::new(ErrorCode::Malformed, message)).await;
+                }
+                Ok(ClientEvent::Input(input))
+                    if input.level != Level::Background
+                        && shared.instructions.check_key(&ids.user).is_err() =>
+                {
+                    let limit = shared.settings.instructions_per_minute;
+                    let message = format!("that is more than {limit} instructions a minute; slow down");
+                    let _ = refuse.send(Refusal::new(ErrorCode::TooMany, message).of_input(input.id)).await;
                 }
                 Ok(event) => drop(to_core.send(event).await),
                 Err(refusal) => drop(refuse.send(refusal).await),
@@ -171,16 +189,34 @@ async fn pump(socket: &mut Socket, link: Link, ping_every: Duration) -> Result<I
 
 /// A socket outlives its access token, but not its login or its membership.
 async fn revoked(shared: &Shared, caller: Caller) -> Refusal {
+    let check = || async {
+        let refusal = auth::standing(shared, caller.proof).await.err()?.refusal;
+        // A database that is away says nothing about the caller.
+        (refusal.code == ErrorCode::Unauthorized).then_some(refusal)
+    };
+    keep_checking(shared, caller, check).await
+}
+
+async fn put_out(shared: &Shared, caller: Caller, session: SessionId) -> Refusal {
+    let check = || async {
+        let is_out = matches!(shared.store.session(caller.member, session).await, Err(StoreError::NotFound));
+        is_out.then(|| Refusal::new(ErrorCode::NotFound, "this Session is no longer shared with you"))
+    };
+    keep_checking(shared, caller, check).await
+}
+
+async fn keep_checking<F: Future<Output = Option<Refusal>>>(
+    shared: &Shared,
+    caller: Caller,
+    check: impl Fn() -> F,
+) -> Refusal {
     let mut doubted = shared.doubted.subscribe();
     loop {
         let named = async { while doubted.recv().await.is_ok_and(|user| user != caller.member.user) {} };
         // Another node, or a command, may have changed it too.
         let _ = timeout(seconds(shared.settings.ping_seconds), named).await;
-        // A database that is away says nothing about the caller.
-        if let Err(refused) = auth::standing(shared, caller.proof).await
-            && refused.refusal.code == ErrorCode::Unauthorized
-        {
-            return refused.refusal;
+        if let Some(refusal) = check().await {
+            return refusal;
         }
     }
 }

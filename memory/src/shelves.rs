@@ -40,8 +40,11 @@ impl<'a> Shelves<'a> {
         self.member
     }
 
-    /// The name in the Member's Profile, which "I" may mean.
+    /// The name in the Member's Profile, which "I" may mean. A whole Workspace has none.
     pub async fn own_name(&self) -> Result<String> {
+        if self.member.user == UserId::NOBODY {
+            return Ok(String::new());
+        }
         Ok(self.inner.store.user(self.member.user).await?.profile.name)
     }
 

@@ -8,6 +8,7 @@ mod m0003_notices;
 mod m0004_agent_models;
 mod m0005_switches;
 mod m0006_teams;
+mod m0007_channels;
 mod parts;
 
 use sea_orm_migration::MigrationTrait;
@@ -25,6 +26,7 @@ impl MigratorTrait for Migrator {
             Box::new(m0004_agent_models::Migration),
             Box::new(m0005_switches::Migration),
             Box::new(m0006_teams::Migration),
+            Box::new(m0007_channels::Migration),
         ]
     }
 }

@@ -100,7 +100,7 @@ impl Remembered {
             speaker: memory.speaker.clone(),
             text: memory.text.clone(),
             time: memory.time,
-            is_anothers: memory.owner != reader,
+            is_anothers: memory.owner != reader && memory.author != Some(reader),
             is_superseded: memory.superseded_by.is_some(),
             sources: memory.sources.clone(),
         }

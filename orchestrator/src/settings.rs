@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use jarvis_protocol::Policy;
+use jarvis_protocol::{Policy, UserId};
 use jiff::{Timestamp, ZonedDateTime, tz::TimeZone};
 use serde::{Deserialize, Serialize};
 
@@ -22,6 +22,8 @@ pub struct Settings {
     pub other_servers: Vec<String>,
     /// The Agents that the settings define.
     pub agents: BTreeMap<String, AgentDefinition>,
+    /// For the turns of a shared Session's other Members, who have their own time zones and models.
+    pub guests: BTreeMap<UserId, Settings>,
 }
 
 impl Settings {
@@ -36,6 +38,7 @@ impl Settings {
             github_server: None,
             other_servers: Vec::new(),
             agents: BTreeMap::new(),
+            guests: BTreeMap::new(),
         }
     }
 

@@ -1,6 +1,6 @@
 //! A Session's state: a fold over its journal, plus the work that this process has in flight.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use jarvis_protocol::*;
 use serde_json::Value;
@@ -106,6 +106,12 @@ impl State {
     /// Nothing is queued, running or waiting, so a later fold can start from here.
     pub fn is_settled(&self) -> bool {
         self.queue.is_empty() && self.turns.is_empty()
+    }
+
+    /// Those who have something queued, running or waiting.
+    pub fn members_at_work(&self) -> BTreeSet<UserId> {
+        let queued = self.queue.iter().filter_map(|queued| queued.message.author);
+        queued.chain(self.turns.iter().map(|turn| turn.member)).collect()
     }
 
     /// When `Event::Ticked` is next due.

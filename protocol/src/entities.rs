@@ -59,10 +59,20 @@ pub struct Session {
     pub kind: SessionType,
     pub status: SessionStatus,
     pub last_seq: Seq,
+    /// Set once it is shared. What came up to this entry stays its opener's alone.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shared_after: Option<Seq>,
     #[schemars(with = "String")]
     pub created_at: Timestamp,
     #[schemars(with = "String")]
     pub updated_at: Timestamp,
+}
+
+impl Session {
+    /// Whether a reply here may draw on an entry that its speaker can read.
+    pub fn may_draw_on(&self, entry: EntryRef) -> bool {
+        self.shared_after.is_none_or(|last_private| entry.session == self.id && entry.seq > last_private)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -109,6 +119,8 @@ pub struct Device {
 /// Capabilities that Jarvis's own Channels declare. The set is open: others are stored as given.
 pub mod capability {
     pub const TEXT: &str = "text";
+    /// It shows Yes and No under a question.
+    pub const BUTTONS: &str = "buttons";
     pub const MICROPHONE: &str = "microphone";
     pub const SPEECH_OUTPUT: &str = "speech_output";
     /// The device asks its user before it runs a tool, so the Core need not.

@@ -37,4 +37,9 @@ macro_rules! ids {
 }
 
 ids!(UserId, WorkspaceId, SessionId, ConnectionId, MessageId, TurnId, CallId, DeviceId, MemoryId);
-ids!(NoticeId, RunId, ReportId, InvitationId, ApiTokenId);
+ids!(NoticeId, RunId, ReportId, InvitationId, ApiTokenId, IdentityId);
+
+impl UserId {
+    /// Owns nothing, and so can read only what is shared with a Workspace.
+    pub const NOBODY: Self = Self(Uuid::nil());
+}

@@ -19,6 +19,8 @@ pub const SHOWN_BYTES: usize = 32 * 1024;
 pub const INPUTS_IN_FLIGHT: usize = 256;
 /// Instructions waiting behind a Session's current turn.
 pub const QUEUED_TURNS: usize = 16;
+/// The Members of one shared Session, beside its opener.
+pub const PARTICIPANTS: u64 = 200;
 /// One file that is imported, or one request that brings its lines.
 pub const IMPORT_BYTES: usize = 256 * 1024 * 1024;
 /// The lines of one import: several years of talk.

@@ -29,6 +29,9 @@ pub struct Memory {
     /// Counts the searchable lines of its Session. Facts, fillers and repeats have none.
     pub place: Option<u64>,
     pub owner: UserId,
+    /// The Member who said it, who in a shared Session need not be its owner.
+    #[serde(default)]
+    pub author: Option<UserId>,
     /// Whether the rest of the Workspace may recall it.
     pub shared: bool,
     /// From 0 to 1. It falls with time, and rises when the Memory is retrieved.

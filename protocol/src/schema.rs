@@ -27,6 +27,7 @@ pub fn json_schema() -> Value {
     define!(SessionView, StepDetail, OpenTurn, RunView, ConnectionView, Choices, DeviceView, Pairing);
     define!(ServerView, PresetView, ServerRequest, ServerAdded);
     define!(WorkspaceView, MemberView, Invitation, NewInvitation, ApiToken, NewApiToken);
+    define!(Identity, LinkCode);
     define!(PanelEvent, PanelRequest, SettingsView);
     json!({ "$schema": "http://json-schema.org/draft-07/schema#", "definitions": generator.take_definitions(true) })
 }

@@ -66,3 +66,31 @@ pub struct NewApiToken {
     pub about: ApiToken,
     pub token: String,
 }
+
+/// An account on a Channel's platform, which acts as one Member there.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Identity {
+    pub id: IdentityId,
+    pub connector_type: String,
+    /// The platform's own id for it.
+    pub account: String,
+    pub name: String,
+    #[schemars(with = "String")]
+    pub linked_at: Timestamp,
+}
+
+/// The account that sends it to a bot becomes the Member's `Identity`. As `NewInvitation`.
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+pub struct LinkCode {
+    pub code: String,
+    #[schemars(with = "String")]
+    pub expires_at: Timestamp,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Sharing {
+    /// Members of the Workspace to let in. With none, only the people around its Connections see it.
+    pub add: Vec<UserId>,
+    pub remove: Vec<UserId>,
+}

@@ -3,6 +3,7 @@
 
 MCP_ATLASSIAN_VERSION=0.23.1
 OPENCODE_VERSION=1.19.5
+TELEGRAM_TEST_API_VERSION=4.2.1
 tools="${XDG_CACHE_HOME:-$HOME/.cache}/jarvis-test-tools"
 
 install_test_tools() {
@@ -20,6 +21,7 @@ install_test_tools() {
     provide mcp-atlassian "mcp-atlassian-$MCP_ATLASSIAN_VERSION" bin fetch_mcp_atlassian python3
     provide mcp-server-everything server-everything node_modules/.bin fetch_server_everything npm
     provide opencode opencode node_modules/.bin fetch_opencode npm
+    provide telegram-test-api "telegram-test-api-$TELEGRAM_TEST_API_VERSION" . fetch_telegram_test_api npm
     provide ollama ollama bin fetch_ollama micromamba
 }
 
@@ -60,6 +62,15 @@ fetch_opencode() {
     mkdir -p "$1" &&
         npm install --prefix "$1" --no-audit --no-fund --ignore-scripts "opencode-ai@$OPENCODE_VERSION" &&
         node "$1/node_modules/opencode-ai/postinstall.mjs"
+}
+
+# It is only a library, so it gets a program that serves on a given port.
+fetch_telegram_test_api() {
+    mkdir -p "$1" &&
+        npm install --prefix "$1" --no-audit --no-fund --ignore-scripts "telegram-test-api@$TELEGRAM_TEST_API_VERSION" &&
+        printf '%s\n' '#!/usr/bin/env node' 'const Server = require("telegram-test-api");' \
+            'new Server({ host: "127.0.0.1", port: Number(process.argv[2]), storeTimeout: 3600 }).start();' >"$1/telegram-test-api" &&
+        chmod +x "$1/telegram-test-api"
 }
 
 fetch_ollama() {

@@ -76,10 +76,8 @@ impl Store {
     pub async fn take_poll(&self, now: Timestamp, until: Timestamp) -> Result<Option<Poll>> {
         let due = follow::Entity::find().filter(Column::PollAt.lte(nanos(now))).order_by_asc(Column::PollAt);
         while let Some(row) = due.clone().one(&self.reader).await? {
-            let mut memberships = self.memberships(UserId(row.user_id)).await?.into_iter();
-            let member = memberships
-                .find(|member| member.workspace.0 == row.workspace_id)
-                .ok_or(StoreError::NotFound)?;
+            let member = self.member(UserId(row.user_id), Some(WorkspaceId(row.workspace_id))).await?;
+            let member = member.ok_or(StoreError::NotFound)?;
             let held_until = nanos(until);
             let take = reschedule(member, Some(held_until))
                 .filter(Column::Subject.eq(&row.subject))

@@ -5,6 +5,7 @@
 
 mod api_tokens;
 mod append;
+mod channels;
 mod columns;
 mod connections;
 mod devices;
@@ -12,6 +13,7 @@ mod entities;
 mod error;
 mod follows;
 mod history;
+mod identities;
 mod installation;
 mod invitations;
 mod journal;
@@ -26,6 +28,7 @@ mod open;
 mod ownership;
 mod people;
 mod sessions;
+mod sharing;
 mod switches;
 mod tool_calls;
 

@@ -12,9 +12,9 @@ use crate::{
     Store,
     columns::{nanos, row_limit, time, word},
     entities::{
-        api_token, device, follow, insert, invitation, login,
+        api_token, device, follow, identity, insert, invitation, link_code, login,
         member::{self, Column},
-        pairing_code, profile, user, workspace,
+        pairing_code, participant, profile, user, workspace,
     },
     error::{Result, StoreError},
     people::first_owner,
@@ -25,6 +25,12 @@ impl Store {
     pub async fn memberships(&self, user: UserId) -> Result<Vec<Member>> {
         let rows = present().filter(Column::UserId.eq(user.0)).order_by_asc(Column::JoinedAt);
         rows.all(&self.reader).await?.into_iter().map(member_from).collect()
+    }
+
+    /// With no `workspace`, in the first that they joined.
+    pub async fn member(&self, user: UserId, workspace: Option<WorkspaceId>) -> Result<Option<Member>> {
+        let mut memberships = self.memberships(user).await?.into_iter();
+        Ok(memberships.find(|member| workspace.is_none_or(|wanted| member.workspace == wanted)))
     }
 
     /// The names in its Members' Profiles.
@@ -116,6 +122,10 @@ impl Store {
         theirs!(api_token, delete_many).exec(&transaction).await?;
         theirs!(pairing_code, delete_many).exec(&transaction).await?;
         theirs!(follow, delete_many).exec(&transaction).await?;
+        theirs!(identity, delete_many).exec(&transaction).await?;
+        theirs!(link_code, delete_many).exec(&transaction).await?;
+        theirs!(participant, delete_many).exec(&transaction).await?;
+
         theirs!(device, update_many)
             .filter(device::Column::RevokedAt.is_null())
             .col_expr(device::Column::RevokedAt, Expr::value(nanos(Timestamp::now())))

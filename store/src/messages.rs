@@ -71,14 +71,15 @@ impl Store {
             .filter(Expr::cust("level <> 'BACKGROUND'"))
             .filter(Column::Role.is_in([Role::User.as_str(), Role::Assistant.as_str()]))
             .order_by_desc(Column::Seq);
-        let (_, mut messages) =
+        let (session, mut messages) =
             tokio::try_join!(self.session(member, session), self.first_messages(query, limit))?;
+        messages.retain(|message| session.may_draw_on(message.entry()));
         messages.reverse();
         Ok(messages)
     }
 
     /// The newest `BACKGROUND` lines since `since`, from this Session and from the User's
-    /// `BACKGROUND` Sessions, in the order that they were said.
+    /// `BACKGROUND` Sessions unless this one is shared, in the order that they were said.
     pub async fn overheard(
         &self,
         member: Member,
@@ -93,15 +94,17 @@ impl Store {
         // Two queries that each walk an index. One with an OR would sort every match.
         let in_background = newest.clone().filter(Column::OverheardBy.eq(member.user.0));
         let here = async {
-            if self.session(member, session).await?.kind == SessionType::Background {
-                return Ok(Vec::new());
+            let session = self.session(member, session).await?;
+            if session.kind == SessionType::Background {
+                return Ok((session, Vec::new()));
             }
             let here =
-                newest.filter(Column::SessionId.eq(session.0)).filter(Expr::cust("level = 'BACKGROUND'"));
-            self.first_messages(here, limit).await
+                newest.filter(Column::SessionId.eq(session.id.0)).filter(Expr::cust("level = 'BACKGROUND'"));
+            Ok((session, self.first_messages(here, limit).await?))
         };
-        let (mut lines, here) = tokio::try_join!(self.first_messages(in_background, limit), here)?;
+        let (mut lines, (session, here)) = tokio::try_join!(self.first_messages(in_background, limit), here)?;
         lines.extend(here);
+        lines.retain(|line| session.may_draw_on(line.entry()));
         lines.sort_by_key(|line| (line.time, line.seq));
         let surplus = lines.len().saturating_sub(usize::try_from(limit).unwrap_or(usize::MAX));
         Ok(lines.split_off(surplus))

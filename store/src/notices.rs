@@ -18,6 +18,7 @@ use crate::{
         session,
     },
     error::{Result, StoreError},
+    sessions::session_from,
 };
 
 /// Spelt as in the partial index.
@@ -76,13 +77,24 @@ impl Store {
         let mut deliveries = Vec::new();
         for (workspace, user) in members {
             let places = self.places_of(workspace, user).await?;
-            let Some(&(likeliest, _)) = places.first() else { continue };
+            if places.is_empty() {
+                continue;
+            }
             let due = waiting_for(workspace, user).filter(is_due()).limit(NOTICES_AT_ONCE);
             for row in due.all(&self.reader).await? {
                 let notice = notice_from(row)?;
-                let is_in_its_session = places.iter().any(|(session, _)| *session == notice.session);
-                let session = if is_in_its_session { notice.session } else { likeliest };
-                let speaks = places.contains(&(session, true));
+                let sessions = || places.iter().map(|(session, _)| session);
+                let is_its_own = |session: &&Session| {
+                    session.id == notice.session
+                        && notice.source.is_none_or(|source| session.may_draw_on(source))
+                };
+                // Others see a shared Session, so nothing from elsewhere is told there.
+                let private = || sessions().find(|session| session.shared_after.is_none());
+                let Some(session) = sessions().find(is_its_own).or_else(private).map(|session| session.id)
+                else {
+                    continue;
+                };
+                let speaks = places.iter().any(|(place, speaks)| place.id == session && *speaks);
                 let link_type = if speaks { LinkType::Voice } else { LinkType::Chat };
                 deliveries.push(Delivery { notice, session, link_type });
             }
@@ -92,25 +104,25 @@ impl Store {
 
     /// The Session of each Connection that would show a Notice, and whether it speaks. Newest first.
     /// There is none during a call.
-    async fn places_of(&self, workspace: Uuid, user: Uuid) -> Result<Vec<(SessionId, bool)>> {
-        let active = session::Entity::find()
-            .select_only()
-            .column(session::Column::Id)
-            .filter(session::Column::Id.into_expr().equals(connection::Column::SessionId.as_column_ref()))
-            .filter(session::Column::Status.eq(SessionStatus::Active.as_str()));
+    async fn places_of(&self, workspace: Uuid, user: Uuid) -> Result<Vec<(Session, bool)>> {
         let open = open_for(workspace, user);
         if open.clone().filter(connection::Column::InCall.eq(true)).one(&self.reader).await?.is_some() {
             return Ok(Vec::new());
         }
-        let rows = open.filter(Expr::exists(active.into_query())).all(&self.reader).await?;
+        let joined = open.clone().select_only().column(connection::Column::SessionId);
+        let active = session::Entity::find()
+            .filter(session::Column::Id.in_subquery(joined.into_query()))
+            .filter(session::Column::Status.eq(SessionStatus::Active.as_str()));
+        let (active, rows) = (active.all(&self.reader).await?, open.all(&self.reader).await?);
         let (mut places, withheld) = (Vec::new(), self.withheld_by(workspace, user).await?);
         for row in rows {
             let capabilities: Vec<String> = from_json("connections.capabilities", &row.capabilities)?;
             let has = |wanted| {
                 capabilities.iter().any(|name| name == wanted) && !withheld.has(&row.link_id, wanted)
             };
-            if !has(capability::BRIEF) {
-                places.push((SessionId(row.session_id), has(capability::SPEECH_OUTPUT)));
+            let session = active.iter().find(|session| session.id == row.session_id);
+            if let Some(session) = session.filter(|_| !has(capability::BRIEF)) {
+                places.push((session_from(session)?, has(capability::SPEECH_OUTPUT)));
             }
         }
         Ok(places)

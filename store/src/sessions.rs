@@ -2,13 +2,16 @@
 
 use jarvis_protocol::*;
 use jiff::civil::Date;
-use sea_orm::{ColumnTrait, DatabaseTransaction, EntityTrait, QueryFilter, QueryOrder, QuerySelect, Select};
+use sea_orm::{
+    ColumnTrait, DatabaseTransaction, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait, Select,
+    sea_query::ExprTrait,
+};
 
 use crate::{
     SessionFilter, Store,
     columns::{nanos, time, word},
     entities::{
-        insert, member,
+        insert, member, participant,
         session::{self, Column},
     },
     error::{Result, StoreError},
@@ -24,8 +27,9 @@ impl Store {
         };
         let open_day = (kind == SessionType::Background).then(|| today.to_string());
         let existing = match &open_day {
-            Some(day) => sessions_of(member).filter(Column::OpenDay.eq(day)),
-            None => sessions_of(member)
+            Some(day) => opened_by(member).filter(Column::OpenDay.eq(day)),
+            None => opened_by(member)
+                .filter(Column::SharedAfter.is_null())
                 .filter(Column::Kind.eq(kind.as_str()))
                 .filter(Column::Status.eq(SessionStatus::Active.as_str()))
                 .order_by_desc(Column::UpdatedAt),
@@ -86,6 +90,7 @@ pub(crate) fn new_session(
         places: 0,
         lapsed_seq: 0,
         off_the_record: member.off_the_record,
+        shared_after: None,
         created_at: now,
         updated_at: now,
     }
@@ -93,6 +98,16 @@ pub(crate) fn new_session(
 
 /// The one definition of which Sessions a Member may see.
 pub(crate) fn sessions_of(member: Member) -> Select<session::Entity> {
+    let joined = participant::Entity::find()
+        .filter(participant::Column::UserId.eq(member.user.0))
+        .filter(participant::Column::WorkspaceId.eq(member.workspace.0))
+        .select_only()
+        .column(participant::Column::SessionId);
+    let is_own = Column::WorkspaceId.eq(member.workspace.0).and(Column::UserId.eq(member.user.0));
+    session::Entity::find().filter(is_own.or(Column::Id.in_subquery(joined.into_query())))
+}
+
+pub(crate) fn opened_by(member: Member) -> Select<session::Entity> {
     session::Entity::find()
         .filter(Column::WorkspaceId.eq(member.workspace.0))
         .filter(Column::UserId.eq(member.user.0))
@@ -106,6 +121,7 @@ pub(crate) fn session_from(row: &session::Model) -> Result<Session> {
         kind: word("sessions.type", &row.kind)?,
         status: word("sessions.status", &row.status)?,
         last_seq: row.last_seq.unsigned_abs(),
+        shared_after: row.shared_after.map(i64::unsigned_abs),
         created_at: time(row.created_at),
         updated_at: time(row.updated_at),
     })

@@ -102,7 +102,9 @@ impl TestCluster {
     /// Settings for later starts: any tables but `[language]` and `[gateway]`.
     pub fn configure(&self, tables: &str) {
         let language = format!("[language]\nurl = \"{}\"\nmodel = \"scripted\"\n", self.model.url);
-        let settings = format!("{tables}\n{language}[gateway]\naccess_token_seconds = 86400\n");
+        // One User stands for a whole crowd.
+        let gateway = "[gateway]\naccess_token_seconds = 86400\ninstructions_per_minute = 1000000\n";
+        let settings = format!("{tables}\n{language}{gateway}");
         fs::write(self.home().join("jarvis.toml"), settings).unwrap();
     }
 

@@ -11,7 +11,7 @@ use jarvis_providers::ModelError;
 use tokio::{sync::mpsc, task::spawn_blocking};
 
 use super::{Learner, Pause};
-use crate::memory_tools::list;
+use crate::{memory_tools::list, reach::Reach};
 
 /// Entries on each side of a line that are read with it. "Sure" is never distilled, but accepts a request.
 const REACH: Seq = 6;
@@ -86,7 +86,7 @@ impl Learner {
     async fn placed(&self, member: Member, fact: NewFact) -> Result<Option<NewFact>, Pause> {
         let Some(filter) = comparable_with(&fact) else { return Ok(Some(fact)) };
         let listing = Listing { filter, limit: MOST_LISTED, mentioning: String::new() };
-        let known = list(&self.memories, member, &listing).await?;
+        let known = list(&self.memories, &Reach::private(member), &listing).await?;
         let place = move || match standing(&fact, &known) {
             Standing::Repeat => None,
             Standing::Against(supersedes) => Some(NewFact { supersedes, ..fact }),

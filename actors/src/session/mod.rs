@@ -1,5 +1,6 @@
 //! A Session's one writer, as an actor: claiming the Session, and letting go of it.
 
+mod preferences;
 mod seen_ids;
 mod writer;
 

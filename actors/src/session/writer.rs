@@ -7,9 +7,7 @@ use std::{
 };
 
 use jarvis_memory::Memories;
-use jarvis_orchestrator::{
-    self as orchestrator, DEFAULT_TOOLS_SERVER, Effect, Event, Settings, Work, WorkId,
-};
+use jarvis_orchestrator::{self as orchestrator, DEFAULT_TOOLS_SERVER, Effect, Event, Work, WorkId};
 use jarvis_protocol::*;
 use jarvis_store::{Claim, Delivery};
 use ractor::{ActorCell, ActorProcessingErr, ActorRef};
@@ -18,6 +16,7 @@ use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
 
 use super::{
     Arguments, CALLS_ALLOWANCE, Msg, Sent,
+    preferences::TurnSettings,
     seen_ids::{CEILING, SeenIds},
 };
 use crate::{
@@ -37,9 +36,7 @@ pub(super) struct Writer {
     myself: ActorRef<Msg>,
     arguments: Arguments,
     claim: Claim,
-    settings: Settings,
-    /// Which `Changes::settings_edition` they are as new as.
-    settings_edition: u64,
+    settings: TurnSettings,
     turns: orchestrator::State,
     runs: HashMap<WorkId, (ActorCell, CancellationToken)>,
     /// Calls to the outside whose results are not yet committed.
@@ -67,8 +64,7 @@ impl Writer {
             }
             entries.iter().for_each(|entry| turns.apply(entry));
         }
-        let settings_edition = services.changes.settings_edition();
-        let settings = services.patiently(|| services.turn_settings(claim.session.user)).await?;
+        let settings = TurnSettings::load(services, claim.session.user, &turns).await?;
         let seen_ids = SeenIds(
             services
                 .patiently(|| services.store.greatest_message_id(seat.workspace, seat.id, CEILING))
@@ -80,7 +76,6 @@ impl Writer {
             arguments,
             claim,
             settings,
-            settings_edition,
             turns,
             runs,
             calls,
@@ -178,6 +173,7 @@ impl Writer {
         if has_listeners
             && services.patiently(|| services.store.is_waiting(seat.workspace, notice.id)).await?
         {
+            self.settings.include(services, notice.user).await?;
             self.step(Event::Noticed { notice: Box::new(notice), link_type }, None).await?;
         }
         Ok(())
@@ -195,19 +191,35 @@ impl Writer {
         let Sent { connection, user, connector_type, link_id, item, .. } = sent;
         let Item { number, event, arrived, next_input } = item;
         let event = match event {
-            ClientEvent::Input(input) => {
+            ClientEvent::Input(mut input) => {
                 if !self.seen_ids.is_surely_new(input.id)
                     && let Some(earlier) = self.committed(input.id).await?
                 {
                     self.acknowledge_again(connection, user, &input, &earlier);
                     return Ok(());
                 }
-                self.refresh_settings().await?;
+                self.settings.refresh(&self.arguments.services, &self.turns).await?;
+                self.settings.include(&self.arguments.services, user).await?;
+                self.attribute(user, &mut input).await?;
                 let may_be_coding = input.level != Level::Background
                     && orchestrator::may_stop_a_run(&input.text)
                     && self.has_lately_started_coding(user).await?;
                 let heard = Event::Heard { user, connector_type, link_id, arrived, input, may_be_coding };
                 return self.step(heard, Some(connection)).await;
+            }
+            // Either would take something from the others.
+            ClientEvent::SetStatus { .. } | ClientEvent::Interrupted { .. }
+                if user != self.claim.session.user =>
+            {
+                if matches!(event, ClientEvent::SetStatus { .. }) {
+                    let message = "only its opener can pause, resume or end a Session; ask them";
+                    self.deliver(
+                        Some(connection),
+                        ServerEvent::Error(Refusal::new(ErrorCode::Unauthorized, message)),
+                    );
+                }
+                self.arguments.seat.tell(Some(connection), News::Dealt(number));
+                return Ok(());
             }
             ClientEvent::Cancel => Event::Cancelled { user },
             ClientEvent::Interrupted { reply, spoken_chars } => Event::Interrupted { reply, spoken_chars },
@@ -231,18 +243,20 @@ impl Writer {
         Ok(())
     }
 
-    /// Under a turn only policies change, since its route must come out the same on each run.
-    async fn refresh_settings(&mut self) -> Result {
-        let (services, user) = (&self.arguments.services, self.claim.session.user);
-        let edition = services.changes.settings_edition();
-        match (self.turns.is_settled(), edition == self.settings_edition) {
-            (true, true) => services.choose_servers(&mut self.settings),
-            (true, false) => {
-                self.settings = services.patiently(|| services.turn_settings(user)).await?;
-                self.settings_edition = edition;
-            }
-            (false, true) => {}
-            (false, false) => self.settings.policies = services.patiently(|| services.policies()).await?,
+    /// In a shared Session a Member's words bear their Profile's name, whatever their Channel calls them.
+    async fn attribute(&mut self, user: UserId, input: &mut Input) -> Result {
+        let Arguments { services, seat, .. } = &self.arguments;
+        let may_be_anothers = input.speaker.is_some() || input.link_type == LinkType::Voice;
+        if input.level == Level::Background && may_be_anothers {
+            return Ok(());
+        }
+        let session = &mut self.claim.session;
+        if session.shared_after.is_none() {
+            let latest = services.patiently(|| services.store.any_session(seat.id)).await?;
+            session.shared_after = latest.and_then(|latest| latest.shared_after);
+        }
+        if session.shared_after.is_some() {
+            input.speaker = Some(services.patiently(|| services.store.user(user)).await?.profile.name);
         }
         Ok(())
     }
@@ -273,7 +287,7 @@ impl Writer {
     /// If a commit that seemed to fail went through, its repeat is fenced, and the Session is loaded afresh.
     async fn step(&mut self, event: Event, from: Option<ConnectionId>) -> Result {
         let is_token = matches!(event, Event::Streamed { .. });
-        let decision = orchestrator::step(&mut self.turns, event, Timestamp::now(), &self.settings);
+        let decision = orchestrator::step(&mut self.turns, event, Timestamp::now(), &self.settings.all);
         // Their results wait in the mailbox, so nothing comes of them unless the commit succeeds.
         let (early, effects): (Vec<_>, Vec<_>) =
             decision.effects.into_iter().partition(|effect| may_overlap_commit(effect, &decision.entries));
@@ -284,7 +298,11 @@ impl Writer {
             let (services, is_settled) = (&self.arguments.services, self.turns.is_settled());
             services.patiently(|| services.store.append(&self.claim, &decision.entries, is_settled)).await?;
             services.memories.iter().for_each(Memories::committed);
-            services.changes.committed(self.claim.session.user, &decision.entries);
+            let concern = match self.claim.session.shared_after {
+                Some(_) => Concern::Workspace(self.claim.session.workspace),
+                None => Concern::User(self.claim.session.user),
+            };
+            services.changes.committed(concern, &decision.entries);
             let has = |wanted: fn(&Fact) -> bool| decision.entries.iter().any(|entry| wanted(&entry.fact));
             if has(|fact| matches!(fact, Fact::NoticePosted { .. })) {
                 services.notices_posted();

@@ -8,6 +8,7 @@ use jarvis_protocol::*;
 use super::turns;
 use crate::{
     memory_tools::list,
+    reach::Reach,
     services::{Services, refusal},
 };
 
@@ -56,8 +57,12 @@ async fn review<T: Send + 'static>(
     let memories = services.memories.as_ref().ok_or_else(|| Refusal::unavailable(NO_MEMORY))?;
     let filter =
         MemoryFilter { kinds: vec![MemoryKind::Message], period: Some(period), ..Default::default() };
-    let lines =
-        list(memories, member, &Listing { filter, limit: MOST_LISTED, mentioning: String::new() }).await?;
+    let lines = list(
+        memories,
+        &Reach::private(member),
+        &Listing { filter, limit: MOST_LISTED, mentioning: String::new() },
+    )
+    .await?;
     let me = services.store.user(member.user).await.map_err(refusal)?.profile.name;
     let services = services.clone();
     let reviewing = move || {

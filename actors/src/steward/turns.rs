@@ -26,11 +26,11 @@ pub(super) async fn open(services: &Services, member: Member) -> Result<Vec<Open
                     fold.name_latest(agent_at_work(&state, entry.time, &settings));
                 }
                 state.apply(entry);
-                fold.apply(session.id, entry);
+                fold.apply(&session, entry);
             }
         }
         fold.name_latest(agent_at_work(&state, Timestamp::now(), &settings));
-        open.extend(fold.turns);
+        open.extend(fold.turns.into_iter().filter(|turn| fold.members.get(&turn.turn) == Some(&member.user)));
     }
     for turn in &mut open {
         turn.calls.retain(|call| call.server != DEFAULT_TOOLS_SERVER);
@@ -43,7 +43,8 @@ pub(super) async fn open(services: &Services, member: Member) -> Result<Vec<Open
 struct Fold {
     /// In the order that `State` has them.
     turns: Vec<OpenTurn>,
-    queued: HashMap<MessageId, String>,
+    queued: HashMap<MessageId, Message>,
+    members: HashMap<TurnId, UserId>,
     replies: HashMap<TurnId, Option<Message>>,
 }
 
@@ -54,7 +55,7 @@ impl Fold {
         }
     }
 
-    fn apply(&mut self, session: SessionId, entry: &Entry) {
+    fn apply(&mut self, &Session { id: session, user: opener, .. }: &Session, entry: &Entry) {
         let begin = |turn, instruction| OpenTurn {
             session,
             turn,
@@ -67,10 +68,18 @@ impl Fold {
         };
         match entry.fact.clone() {
             Fact::InputAccepted { queued: true } => {
-                self.queued.extend(entry.message.clone().map(|input| (input.id, input.text)));
+                self.queued.extend(entry.message.clone().map(|input| (input.id, input)));
             }
-            Fact::TurnStarted { turn, input } => self.turns.push(begin(turn, self.queued.remove(&input))),
-            Fact::Noticed { turn, .. } => self.turns.push(begin(turn, None)),
+            Fact::TurnStarted { turn, input } => {
+                let input = self.queued.remove(&input);
+                // As in `State`, one that is no longer kept counts as the opener's.
+                self.members.insert(turn, input.as_ref().and_then(|input| input.author).unwrap_or(opener));
+                self.turns.push(begin(turn, input.map(|input| input.text)));
+            }
+            Fact::Noticed { turn, member, .. } => {
+                self.members.insert(turn, member);
+                self.turns.push(begin(turn, None));
+            }
             Fact::TurnEnded { turn, .. } => self.turns.retain(|open| open.turn != turn),
             Fact::Replied { turn, .. } => _ = self.replies.insert(turn, entry.message.clone()),
             Fact::QuestionAsked { turn, expects, expires, .. } => {

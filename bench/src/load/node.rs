@@ -77,7 +77,12 @@ pub async fn serve(Options { database_url }: Options) -> Result<Value> {
     };
     let core = Core::start(parts).await?;
     core.warm_up().await;
-    let settings = GatewaySettings { listen: (Ipv4Addr::LOCALHOST, 0).into(), ..Default::default() };
+    // One User stands for a whole crowd.
+    let settings = GatewaySettings {
+        listen: (Ipv4Addr::LOCALHOST, 0).into(),
+        instructions_per_minute: std::num::NonZeroU32::MAX,
+        ..Default::default()
+    };
     let dialer_for = Arc::new(move |member| core.dialer(member));
     let gateway = Gateway::start(&settings, store, dialer_for, Arc::new(NoOperator), None, None).await?;
     println!("{}", gateway.address());

@@ -80,6 +80,7 @@ impl Player {
             last_seq: 0,
             created_at: now,
             updated_at: now,
+            shared_after: None,
         };
         let (mut state, mut replayed) = (State::settled_at(&session, 0), State::settled_at(&session, 0));
         let (connector_type, link_id, input) = ("bench".into(), "bench".into(), Input::typed(request));

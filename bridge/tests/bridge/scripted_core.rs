@@ -41,6 +41,7 @@ pub fn session(kind: SessionType) -> Session {
         last_seq: 0,
         created_at: Timestamp::now(),
         updated_at: Timestamp::now(),
+        shared_after: None,
     }
 }
 

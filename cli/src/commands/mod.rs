@@ -2,6 +2,7 @@
 
 mod ask;
 mod bridge;
+mod channel;
 mod chat;
 mod code;
 mod consent;
@@ -50,6 +51,9 @@ pub enum Command {
     /// List and revoke paired devices
     #[command(subcommand)]
     Devices(devices::Command),
+    /// Run the Telegram, Discord or Google Chat bot, and link accounts there
+    #[command(subcommand)]
+    Channel(channel::Command),
     /// Fetch the models
     Setup,
     /// Say what is wrong, and how to mend it
@@ -72,7 +76,7 @@ pub enum Command {
     /// Search, import, export and forget what Jarvis remembers
     #[command(subcommand)]
     Memory(memory::Command),
-    /// Show, replay, pause, resume and end Sessions
+    /// Show, replay, share, pause, resume and end Sessions
     #[command(subcommand)]
     Sessions(sessions::Command),
     /// Watch the actors of every node, follow a Session, restart an actor or drain a node
@@ -97,6 +101,7 @@ impl Command {
             Self::Core(options) => core::run(options, &context).await,
             Self::Pair(options) => pair::run(options, &context).await,
             Self::Devices(command) => devices::run(command, &context).await,
+            Self::Channel(command) => channel::run(command, &context).await,
             Self::Setup => setup::run(&context).await,
             Self::Doctor => doctor::run(&context).await,
             Self::Demo => demo::run(&context).await,

@@ -60,8 +60,8 @@ async fn member(options: &Options, context: &Context, store: &Store) -> Result<M
         Some(wanted) => Some(super::user::find_workspace(store, wanted).await?),
         None => None,
     };
-    let mut memberships = store.memberships(user).await?.into_iter();
-    memberships
-        .find(|member| workspace.is_none_or(|wanted| member.workspace == wanted))
+    store
+        .member(user, workspace)
+        .await?
         .context("that User is not a Member of that Workspace; see `jarvis user list`")
 }

@@ -25,6 +25,16 @@ pub enum Command {
     Show(Which),
     /// Go through a Session's journal step by step. It calls no model and no tool
     Replay(Which),
+    /// Let other Members into a Session. What was said before stays yours
+    Share {
+        /// From `sessions list`
+        id: SessionId,
+        #[arg(required = true, value_name = "USERNAME")]
+        users: Vec<String>,
+        /// Put them out instead
+        #[arg(long)]
+        remove: bool,
+    },
     /// Stop recording and answering in a Session, until it is resumed
     Pause(Which),
     /// Let a paused Session go on
@@ -35,7 +45,7 @@ pub enum Command {
 
 #[derive(clap::Args)]
 pub struct Which {
-    /// From `sessions list`. By default, the Session last used
+    /// From `sessions list`. By default, the private Session last used
     id: Option<SessionId>,
 }
 
@@ -64,6 +74,7 @@ pub async fn run(command: Command, context: &Context) -> Result<()> {
         Command::List => return history.list().await,
         Command::Show(which) => return history.show(which).await,
         Command::Replay(which) => return history.replay(which).await,
+        Command::Share { id, users, remove } => return history.share(id, &users, remove).await,
         Command::Pause(which) => (which, SessionStatus::Paused),
         Command::Resume(which) => (which, SessionStatus::Active),
         Command::End(which) => (which, SessionStatus::Ended),
@@ -73,8 +84,11 @@ pub async fn run(command: Command, context: &Context) -> Result<()> {
     history.print(&json!({ "id": id, "status": status }), || format!("Session {id} is {status}."))
 }
 
+/// A shared one must be named, so that nothing is said before others by mistake.
 pub async fn last_used(store: &Store, member: Member) -> Result<Option<Session>> {
-    Ok(all(store, Some(member)).await?.into_iter().max_by_key(|session| session.updated_at))
+    let private =
+        all(store, Some(member)).await?.into_iter().filter(|session| session.shared_after.is_none());
+    Ok(private.max_by_key(|session| session.updated_at))
 }
 
 async fn all(store: &Store, member: Option<Member>) -> Result<Vec<Session>> {
@@ -110,6 +124,22 @@ impl History {
         Ok((member, session))
     }
 
+    async fn share(&self, id: SessionId, usernames: &[String], remove: bool) -> Result<()> {
+        let ((member, _), mut sharing) = (self.find(Which { id: Some(id) }).await?, Sharing::default());
+        for username in usernames {
+            let user = super::user::find_user(&self.store, Some(username), member).await?;
+            if remove { &mut sharing.remove } else { &mut sharing.add }.push(user);
+        }
+        self.store.share_session(member, id, &sharing).await?;
+        let mut names = Vec::new();
+        for user in self.store.participants(member, id).await? {
+            names.push(self.store.user(user).await?.username);
+        }
+        self.print(&json!({ "id": id, "participants": names }), || {
+            format!("In Session {id}: {}.", names.join(", "))
+        })
+    }
+
     async fn list(&self) -> Result<()> {
         let all = all(&self.store, self.member).await?;
         if all.is_empty() {
@@ -118,7 +148,11 @@ impl History {
         all.iter().try_for_each(|session| {
             let Session { id, kind, status, updated_at, .. } = session;
             self.print(session, || {
-                format!("{id}  {kind:<10}  {status:<6}  last used {}", self.local(*updated_at, "%F %H:%M"))
+                let shared = if session.shared_after.is_some() { "  shared" } else { "" };
+                format!(
+                    "{id}  {kind:<10}  {status:<6}  last used {}{shared}",
+                    self.local(*updated_at, "%F %H:%M")
+                )
             })
         })
     }

@@ -5,20 +5,13 @@ use std::num::NonZeroU16;
 use anyhow::{Context as _, Result};
 use jarvis_protocol::{ApiToken, ApiTokenId};
 
-use super::{
-    user::{find_user, workspace_or_first},
-    workspace::membership,
-};
-use crate::{context::Context, owner::ensure_owner, printer};
+use super::user::Whose;
+use crate::{context::Context, printer};
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// Whose tokens. By default, the owner's
-    #[arg(long, global = true, value_name = "USERNAME")]
-    user: Option<String>,
-    /// Its name or id. By default, the first
-    #[arg(long, global = true)]
-    workspace: Option<String>,
+    #[command(flatten)]
+    whose: Whose,
     #[command(subcommand)]
     command: Command,
 }
@@ -39,12 +32,10 @@ enum Command {
     Revoke { id: ApiTokenId },
 }
 
-pub async fn run(Options { user, workspace, command }: Options, context: &Context) -> Result<()> {
+pub async fn run(Options { whose, command }: Options, context: &Context) -> Result<()> {
     let settings = context.settings()?;
     let (store, zone) = (context.open_store(&settings).await?, settings.time_zone()?);
-    let owner = ensure_owner(context, &store).await?;
-    let workspace = workspace_or_first(&store, workspace.as_deref(), owner).await?;
-    let member = membership(&store, find_user(&store, user.as_deref(), owner).await?, workspace).await?;
+    let member = whose.member(context, &store).await?;
     let describe = |ApiToken { id, name, expires_at, .. }: &ApiToken| {
         format!(
             "{id}  {name}  until {}",

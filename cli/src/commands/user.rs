@@ -148,3 +148,23 @@ fn describe(account: &Account, names: &HashMap<WorkspaceId, String>) -> (Value, 
     let value = json!({ "id": account.user, "username": account.username, "workspaces": workspaces });
     (value, format!("{}: {}", account.username, roles.join(", ")))
 }
+
+/// Which Member a command acts for.
+#[derive(clap::Args)]
+pub struct Whose {
+    /// By default, the owner
+    #[arg(long, global = true, value_name = "USERNAME")]
+    user: Option<String>,
+    /// Its name or id. By default, the first
+    #[arg(long, global = true)]
+    workspace: Option<String>,
+}
+
+impl Whose {
+    pub(super) async fn member(&self, context: &Context, store: &Store) -> Result<Member> {
+        let owner = ensure_owner(context, store).await?;
+        let workspace = workspace_or_first(store, self.workspace.as_deref(), owner).await?;
+        super::workspace::membership(store, find_user(store, self.user.as_deref(), owner).await?, workspace)
+            .await
+    }
+}

@@ -71,9 +71,9 @@ pub async fn run(Options { workspace: named, command }: Options, context: &Conte
         }
         Command::SetRole { user, role } => {
             let user = find_user(&store, Some(&user), first_owner).await?;
-            match membership(&store, user, workspace).await {
-                Ok(member) => store.set_role(None, Member { role, ..member }).await?,
-                Err(_) => drop(store.add_member(workspace, user, role).await?),
+            match store.member(user, Some(workspace)).await? {
+                Some(member) => store.set_role(None, Member { role, ..member }).await?,
+                None => drop(store.add_member(workspace, user, role).await?),
             }
             show(&store, Some(workspace), "", json).await?;
         }
@@ -105,8 +105,7 @@ pub async fn run(Options { workspace: named, command }: Options, context: &Conte
 }
 
 pub(super) async fn membership(store: &Store, user: UserId, workspace: WorkspaceId) -> Result<Member> {
-    let member = store.memberships(user).await?.into_iter().find(|member| member.workspace == workspace);
-    member.context(
+    store.member(user, Some(workspace)).await?.context(
         "that User is no Member of the Workspace; see `jarvis workspace list`, and name it with --workspace",
     )
 }

@@ -37,6 +37,7 @@ impl ScriptedCore {
             last_seq: 0,
             created_at: Timestamp::now(),
             updated_at: Timestamp::now(),
+            shared_after: None,
         };
         Self { listener, socket: None, session, _lock: CoreLock::acquire(&home.path("")).unwrap() }
     }

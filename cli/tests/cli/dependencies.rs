@@ -38,6 +38,7 @@ const NEVER_KNOWS: &[(&str, &[&[&str]])] = &[
     ("jarvis-gateway", &[TURNS, ACTORS, &["jarvis-providers"]]),
     ("jarvis-dashboard", &[TURNS, ACTORS, SQL, CHANNELS]),
     ("jarvis-panel", &[TURNS, ACTORS, SQL]),
+    ("jarvis-channels", &[TURNS, ACTORS, SQL, &["jarvis-gateway", "jarvis-bridge"]]),
     ("jarvis-client", &[TURNS, ACTORS, SQL, ROUTES]),
     // llama.cpp runs in the worker's process.
     ("jarvis", &[&["llama-cpp-2"]]),

@@ -67,6 +67,7 @@ fn steps(number: u64, seqs: std::ops::Range<Seq>, words: &str) -> StepsView {
         last_seq: seqs.end,
         created_at: at(0),
         updated_at: at(0),
+        shared_after: None,
     };
     let step = |seq| StepView {
         seq,

@@ -1,6 +1,7 @@
 //! The real `jarvis` program, run as a user runs it.
 
 mod bad_input;
+mod bots;
 mod bridge;
 mod channel;
 mod cluster;

@@ -34,6 +34,4 @@ function withQuery(path: string, params: Params = {}): string {
 export const api = {
   get: <T>(path: string, params?: Params) => call<T>(withQuery(path, params), { method: "GET" }),
   post: <T = void>(path: string, body: unknown = {}) => call<T>(path, { method: "POST", body }),
-  put: <T = void>(path: string, body: unknown) => call<T>(path, { method: "PUT", body }),
-  delete: <T = void>(path: string) => call<T>(path, { method: "DELETE" }),
 };

@@ -1,16 +1,17 @@
 import { Laptop, Link2 } from "lucide-react";
 import { useState } from "react";
 import { api } from "../api/client";
-import { useAction, useApi } from "../api/queries";
+import { useAction, usePaged } from "../api/queries";
 import { ago } from "../format";
 import type { DeviceView } from "../generated/protocol";
-import { Badge, Button, Card, ConfirmDialog, Empty, Loaded, Section } from "../ui";
+import { Badge, Button, ConfirmDialog, Empty, Section } from "../ui";
+import { Row, Rows } from "../ui/Rows";
 import { Pair, usePairing } from "./Pair";
 
 export function Devices() {
-  const devices = useApi<DeviceView[]>("/api/devices", ["devices"]);
+  const devices = usePaged<DeviceView>("/api/devices", ["devices"]);
   const pairing = usePairing();
-  const known = devices.data?.map(({ id }) => id);
+  const known = devices.data && devices.items.map(({ id }) => id);
   const pair = (
     <Button small icon={Link2} disabled={!known} onClick={() => pairing.mutate(known ?? [])}>
       Pair a device
@@ -18,25 +19,18 @@ export function Devices() {
   );
   return (
     <Section title="Devices" actions={pair}>
-      <Loaded query={devices}>
-        {(all) => (
-          <Card>
-            {all.length === 0 ? (
-              <Empty icon={Laptop} title="No paired devices">
-                Pair another computer, and its Bridge hears and acts there for this Core. Audio stays on that
-                computer.
-              </Empty>
-            ) : (
-              <ul className="rows">
-                {[...all].reverse().map((device) => (
-                  <Device key={device.id} device={device} />
-                ))}
-              </ul>
-            )}
-          </Card>
-        )}
-      </Loaded>
-      {!pairing.isIdle && <Pair pairing={pairing} devices={devices.data ?? []} />}
+      <Rows
+        query={devices}
+        empty={
+          <Empty icon={Laptop} title="No paired devices">
+            Pair another computer, and its Bridge hears and acts there for this Core. Audio stays on that
+            computer.
+          </Empty>
+        }
+      >
+        {(device) => <Device key={device.id} device={device} />}
+      </Rows>
+      {!pairing.isIdle && <Pair pairing={pairing} devices={devices.items} />}
     </Section>
   );
 }
@@ -54,19 +48,12 @@ function Device({ device }: { device: DeviceView }) {
       ? `last linked ${ago(linked_at)}`
       : "never linked";
   return (
-    <li className="item">
-      <span className="tile">
-        <Laptop aria-hidden />
-      </span>
-      <div className="grow">
-        <div className="row">
-          <h3>{name}</h3>
-          {revoked_at && <Badge>Revoked</Badge>}
-        </div>
-        <p className="small muted">
-          Acts as {device.username} · paired {ago(device.paired_at)} · {latest}
-        </p>
-      </div>
+    <Row
+      icon={Laptop}
+      title={name}
+      note={`Acts as ${device.username} · paired ${ago(device.paired_at)} · ${latest}`}
+    >
+      {revoked_at && <Badge>Revoked</Badge>}
       {!revoked_at && (
         <Button small onClick={() => setAsking(true)}>
           Revoke <span className="sr-only">{name}</span>
@@ -86,6 +73,6 @@ function Device({ device }: { device: DeviceView }) {
           </p>
         </ConfirmDialog>
       )}
-    </li>
+    </Row>
   );
 }

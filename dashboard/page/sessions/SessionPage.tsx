@@ -2,7 +2,7 @@ import { CircleStop, Pause, Play, SearchX } from "lucide-react";
 import { useState } from "react";
 import { api } from "../api/client";
 import { isRefused } from "../api/http";
-import { useAction, useApi } from "../api/queries";
+import { useAction, useApi, useMe } from "../api/queries";
 import { dateTime, inWords } from "../format";
 import type { SessionStatus, SessionView } from "../generated/protocol";
 import { go } from "../route";
@@ -10,6 +10,7 @@ import { Button, Callout, ConfirmDialog, Empty, Page, toast } from "../ui";
 import { SearchBox } from "../ui/lists";
 import { Connections } from "./Connections";
 import { Matches } from "./Matches";
+import { Share } from "./Share";
 import { Transcript } from "./Transcript";
 import { StatusBadge, titleOf } from "./words";
 
@@ -23,6 +24,7 @@ const DONE: Record<SessionStatus, string> = {
 export function SessionPage({ id, query }: { id: string; query: URLSearchParams }) {
   const path = `/api/sessions/${encodeURIComponent(id)}`;
   const { data: session, error } = useApi<SessionView>(path, ["sessions", "forgotten"]);
+  const me = useMe().data?.member.user;
   const text = query.get("q") ?? "";
   const seq = /^\d{1,15}$/.test(query.get("seq") ?? "") ? Number(query.get("seq")) : undefined;
   if (isRefused(error, "not_found") || isRefused(error, "malformed")) {
@@ -45,7 +47,15 @@ export function SessionPage({ id, query }: { id: string; query: URLSearchParams 
       title={session ? titleOf(session) : "Session"}
       back={BACK}
       description={about}
-      actions={session && session.status !== "ENDED" && <Controls path={path} status={session.status} />}
+      actions={
+        session &&
+        session.status !== "ENDED" && (
+          <>
+            {session.type !== "BACKGROUND" && <Share path={path} session={session} />}
+            {session.user === me && <Controls path={path} status={session.status} />}
+          </>
+        )
+      }
     >
       {session?.status === "PAUSED" && (
         <Callout tone="warn" icon={Pause}>

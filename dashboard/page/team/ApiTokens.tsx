@@ -2,9 +2,10 @@ import { KeyRound, Plus } from "lucide-react";
 import { useState } from "react";
 import { api } from "../api/client";
 import { useAction, usePaged } from "../api/queries";
+import { date } from "../format";
 import type { ApiToken, NewApiToken } from "../generated/protocol";
 import { Button, ConfirmDialog, Copyable, FormDialog, Section, SelectField, TextField } from "../ui";
-import { day, Row, Rows } from "./Rows";
+import { Row, Rows } from "../ui/Rows";
 
 export function ApiTokens() {
   const [isAdding, setAdding] = useState(false);
@@ -30,7 +31,7 @@ export function ApiTokens() {
             key={token.id}
             icon={KeyRound}
             title={token.name}
-            note={`Made ${day(token.created_at)} · until ${token.expires_at ? day(token.expires_at) : "it is revoked"}`}
+            note={`Made ${date(token.created_at)} · until ${token.expires_at ? date(token.expires_at) : "it is revoked"}`}
           >
             <Button small onClick={() => setDoomed(token)}>
               Revoke <span className="sr-only">{token.name}</span>

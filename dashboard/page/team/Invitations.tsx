@@ -2,10 +2,11 @@ import { Mail, UserRoundPlus } from "lucide-react";
 import { useState } from "react";
 import { api } from "../api/client";
 import { useAction, usePaged } from "../api/queries";
+import { date } from "../format";
 import type { Invitation, MemberRole, NewInvitation } from "../generated/protocol";
 import { Button, Callout, Copyable, FormDialog, Section, SelectField } from "../ui";
 import { ROLE_NAMES, RoleOptions } from "./roles";
-import { day, Row, Rows } from "./Rows";
+import { Row, Rows } from "../ui/Rows";
 
 export function Invitations({ own }: { own: MemberRole }) {
   const [isInviting, setInviting] = useState(false);
@@ -22,7 +23,7 @@ export function Invitations({ own }: { own: MemberRole }) {
     <Section title="Invitations" actions={invite}>
       <Rows query={usePaged<Invitation>("/api/invitations", ["account"])} empty="No invitation is open.">
         {({ id, role, expires_at }) => (
-          <Row key={id} icon={Mail} title={ROLE_NAMES[role]} note={`Open until ${day(expires_at)}`}>
+          <Row key={id} icon={Mail} title={ROLE_NAMES[role]} note={`Open until ${date(expires_at)}`}>
             <Button small onClick={() => withdraw.mutate(id)}>
               Withdraw
             </Button>
@@ -54,7 +55,7 @@ function Link({ code, expires_at }: NewInvitation) {
   return (
     <>
       <Copyable text={`${location.origin}/#/join?code=${code}`}>
-        It is shown only now, and works once, until {day(expires_at)}.
+        It is shown only now, and works once, until {date(expires_at)}.
       </Copyable>
       {["127.0.0.1", "localhost", "[::1]"].includes(location.hostname) && (
         <Callout tone="warn">

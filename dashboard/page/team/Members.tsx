@@ -3,10 +3,11 @@ import { useState } from "react";
 import { continueAs } from "../api/account";
 import { api } from "../api/client";
 import { useAction, usePaged } from "../api/queries";
+import { date } from "../format";
 import type { Member, MemberView } from "../generated/protocol";
 import { Badge, Button, ConfirmDialog, Section, SelectField } from "../ui";
 import { manages, ROLE_NAMES, RoleOptions } from "./roles";
-import { day, Row, Rows } from "./Rows";
+import { Row, Rows } from "../ui/Rows";
 
 export function Members({ me }: { me: Member }) {
   return (
@@ -37,7 +38,7 @@ function MemberRow({ member, me }: { member: MemberView; me: Member }) {
     <Row
       icon={UserRound}
       title={isMe ? `${name} (you)` : name}
-      note={`${member.username} · joined ${day(member.joined_at)}`}
+      note={`${member.username} · joined ${date(member.joined_at)}`}
     >
       {isManaged && !isMe ? (
         <SelectField

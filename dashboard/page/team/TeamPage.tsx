@@ -1,6 +1,7 @@
 import { useMe } from "../api/queries";
 import { Loaded, Page } from "../ui";
 import { ApiTokens } from "./ApiTokens";
+import { Identities } from "./Identities";
 import { Invitations } from "./Invitations";
 import { Members } from "./Members";
 import { Password } from "./Password";
@@ -15,6 +16,7 @@ export function TeamPage() {
             <Members me={me.member} />
             {me.member.role !== "member" && <Invitations own={me.member.role} />}
             <Workspaces me={me} />
+            <Identities />
             <ApiTokens />
           </>
         )}

@@ -6,7 +6,7 @@ import { useAction, usePaged } from "../api/queries";
 import type { Me, Tokens, WorkspaceView } from "../generated/protocol";
 import { Badge, Button, FormDialog, Section, TextField } from "../ui";
 import { ROLE_NAMES } from "./roles";
-import { Row, Rows } from "./Rows";
+import { Row, Rows } from "../ui/Rows";
 
 async function enter(id: string) {
   const tokens = await api.post<Tokens>(`/api/workspaces/${id}/login`);

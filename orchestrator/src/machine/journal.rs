@@ -108,6 +108,8 @@ impl Machine<'_> {
                 arguments: call.arguments.clone(),
             }],
             tool_results: vec![result],
+            // It was fetched with their credentials, and may hold more than the reply tells.
+            audience: Audience::Only(turn.member),
             ..self.own_message(
                 &turn.latest.message,
                 MessageId(self.next_id()),

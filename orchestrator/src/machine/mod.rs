@@ -60,7 +60,8 @@ impl Machine<'_> {
     fn advance(&mut self) {
         while self.state.status == SessionStatus::Active && !self.state.in_flight.is_busy() {
             if let Some(turn) = self.state.turns.iter().find(|turn| turn.wait.is_none()).cloned() {
-                let mut script = Script::new(&turn, self.state.kind, self.settings, self.now);
+                let settings = self.settings.guests.get(&turn.member).unwrap_or(self.settings);
+                let mut script = Script::new(&turn, self.state.kind, settings, self.now);
                 let Err(need) = agents::run(&mut script);
                 self.meet(&turn, *need, script.sources);
             } else if let Some(next) = self.state.queue.front() {

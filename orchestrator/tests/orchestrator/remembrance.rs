@@ -111,6 +111,7 @@ impl Scene {
             expires_at: None,
             sources: Vec::new(),
             superseded_by: None,
+            author: None,
         }
     }
 

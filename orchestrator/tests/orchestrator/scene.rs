@@ -77,6 +77,7 @@ impl Scene {
             last_seq: 0,
             created_at: now,
             updated_at: now,
+            shared_after: None,
         };
         let jira = TicketServer { name: "jira".into(), site: Some("https://jira.example.com/".into()) };
         let time_zone = TimeZone::get("Europe/Berlin").unwrap();

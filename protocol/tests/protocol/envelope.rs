@@ -105,6 +105,7 @@ fn server_event() -> impl Strategy<Value = ServerEvent> {
         last_seq,
         created_at: time,
         updated_at: time,
+        shared_after: None,
     });
     let id = || id().prop_map(MessageId);
     prop_oneof![

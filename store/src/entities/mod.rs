@@ -18,6 +18,7 @@ macro_rules! entity {
     };
 }
 
+mod channels;
 mod cluster;
 mod journal;
 mod memories;
@@ -26,6 +27,7 @@ mod people;
 mod sessions;
 mod switches;
 
+pub use channels::*;
 pub use cluster::*;
 pub use journal::*;
 pub use memories::*;

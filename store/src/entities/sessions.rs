@@ -17,8 +17,17 @@ entity!(session, "sessions", {
     pub places: i64,
     pub lapsed_seq: i64,
     pub off_the_record: bool,
+    pub shared_after: Option<i64>,
     pub created_at: i64,
     pub updated_at: i64,
+});
+
+entity!(participant, "participants", {
+    #[sea_orm(primary_key, auto_increment = false)]
+    pub user_id: Uuid,
+    #[sea_orm(primary_key, auto_increment = false)]
+    pub session_id: Uuid,
+    pub workspace_id: Uuid,
 });
 
 entity!(connection, "connections", {

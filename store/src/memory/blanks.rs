@@ -1,6 +1,8 @@
 //! Stretches of time that a Member forgot, or spent off the record. A line from one may still be on its
 //! way, in Whisper or in the outbox of a Bridge that is offline.
 
+use std::collections::BTreeSet;
+
 use jarvis_protocol::*;
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, sea_query::Expr};
 use uuid::Uuid;
@@ -58,7 +60,7 @@ impl Change {
         Ok(())
     }
 
-    /// Parts a Session's Messages into those that were said in a blank of its Member's, and the rest.
+    /// Parts a Session's Messages into those that were said in a blank of its opener's or their author's, and the rest.
     pub(super) async fn part_blanked(
         &self,
         session: &session::Model,
@@ -67,14 +69,19 @@ impl Change {
         let Some(earliest) = messages.iter().map(|message| nanos(message.time)).min() else {
             return Ok(Default::default());
         };
+        let keepers =
+            |message: &Message| [session.user_id, message.author.map_or(session.user_id, |author| author.0)];
         let blanks = blank::Entity::find()
             .filter(Column::WorkspaceId.eq(session.workspace_id))
-            .filter(Column::UserId.eq(session.user_id))
+            .filter(Column::UserId.is_in(BTreeSet::from_iter(messages.iter().flat_map(keepers))))
             .filter(Column::Until.gt(earliest))
             .all(&self.transaction)
             .await?;
         let is_blanked = |message: &Message| {
-            blanks.iter().any(|blank| (blank.since..blank.until).contains(&nanos(message.time)))
+            blanks.iter().any(|blank| {
+                keepers(message).contains(&blank.user_id)
+                    && (blank.since..blank.until).contains(&nanos(message.time))
+            })
         };
         Ok(messages.into_iter().partition(is_blanked))
     }

@@ -15,7 +15,8 @@ use crate::{
         message, session,
     },
     error::{Result, StoreError},
-    sessions::sessions_of,
+    sessions::opened_by,
+    sharing::said_as_guest,
 };
 
 /// Of the Memories that share an imported id, an error names this many.
@@ -25,13 +26,35 @@ impl Store {
     /// Erases the chosen entries and all that was derived from them. `wipe` then cleans the files.
     pub async fn forget(&self, member: Member, forgetting: &Forgetting) -> Result<Forgotten> {
         let mut change = self.begin_change().await?;
+        let as_guest = match forgetting {
+            Forgetting::Period(Period { since, until }) => said_as_guest(member)
+                .filter(message::Column::Time.gte(nanos(*since)))
+                .filter(message::Column::Time.lt(nanos(*until))),
+            _ => said_as_guest(member),
+        };
+        let as_guest = change.entries(as_guest, [message::Column::SessionId, message::Column::Seq]).await?;
         let chosen = match forgetting {
-            Forgetting::Ids(ids) => change.named(member, ids).await?,
-            Forgetting::Entries(entries) => change.own(member, entries.iter().copied().collect()).await?,
+            Forgetting::Ids(ids) => {
+                let (mut chosen, mut others) = (BTreeSet::new(), Vec::new());
+                let as_guest = HashMap::<_, _>::from_iter(
+                    as_guest.into_iter().map(|entry| (MemoryId::from(entry), entry)),
+                );
+                for id in ids {
+                    match id.parse().ok().and_then(|id| as_guest.get(&id)) {
+                        Some(entry) => _ = chosen.insert(*entry),
+                        None => others.push(id.clone()),
+                    }
+                }
+                &chosen | &change.named(member, &others).await?
+            }
+            Forgetting::Entries(entries) => {
+                let entries = BTreeSet::from_iter(entries.iter().copied());
+                &(&entries & &as_guest) | &change.own(member, entries).await?
+            }
             Forgetting::Period(period) => {
                 // "Today" does not reach into what is still to be said.
                 change.add_blank(member, period.since, Some(period.until.min(Timestamp::now()))).await?;
-                change.said_in(member, *period).await?
+                &as_guest | &change.said_in(member, *period).await?
             }
         };
         let forgotten = change.erase(chosen).await?;
@@ -94,7 +117,7 @@ impl Change {
     async fn messages_by_id(&self, member: Member, ids: &[Uuid]) -> Result<Vec<(Uuid, EntryRef)>> {
         let mut found = Vec::new();
         for ids in ids.chunks(VALUES_PER_QUERY) {
-            let sessions = sessions_of(member).select_only().column(session::Column::Id);
+            let sessions = opened_by(member).select_only().column(session::Column::Id);
             let query = message::Entity::find()
                 .filter(message::Column::SessionId.in_subquery(sea_orm::QueryTrait::into_query(sessions)))
                 .filter(message::Column::Id.is_in(ids.iter().copied()));
@@ -106,7 +129,7 @@ impl Change {
 
     async fn own(&self, member: Member, mut entries: BTreeSet<EntryRef>) -> Result<BTreeSet<EntryRef>> {
         for session in BTreeSet::from_iter(entries.iter().map(|entry| entry.session)) {
-            let row = sessions_of(member).filter(session::Column::Id.eq(session.0));
+            let row = opened_by(member).filter(session::Column::Id.eq(session.0));
             if row.one(&self.transaction).await?.is_none() {
                 entries.retain(|entry| entry.session != session);
             }

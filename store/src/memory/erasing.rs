@@ -91,7 +91,11 @@ impl Change {
         self.entries(memories, [Column::SessionId, Column::Seq]).await
     }
 
-    async fn entries<E: EntityTrait>(&self, query: Select<E>, columns: [E::Column; 2]) -> Result<Entries> {
+    pub(super) async fn entries<E: EntityTrait>(
+        &self,
+        query: Select<E>,
+        columns: [E::Column; 2],
+    ) -> Result<Entries> {
         let rows = query.select_only().columns(columns).into_tuple().all(&self.transaction).await?;
         Ok(rows.into_iter().map(|(session, seq)| entry_ref(session, seq)).collect())
     }

@@ -31,6 +31,7 @@ pub(super) struct Found {
     message_id: Uuid,
     text: String,
     speaker: Option<String>,
+    author_id: Option<Uuid>,
     level: String,
     connector_type: String,
     capture: Option<String>,
@@ -160,7 +161,7 @@ pub(super) fn with_text() -> Select<memory::Entity> {
     memory::Entity::find()
         .join(JoinType::LeftJoin, of_message.into())
         .column_as(message::Column::Id, "message_id")
-        .columns([message::Column::Text, message::Column::Speaker])
+        .columns([message::Column::Text, message::Column::Speaker, message::Column::AuthorId])
         .columns([message::Column::Level, message::Column::ConnectorType, message::Column::Capture])
 }
 
@@ -196,7 +197,7 @@ fn spoken_by(name: &str) -> Condition {
 
 impl Found {
     pub fn into_memory(self) -> Result<Memory> {
-        let Self { row, message_id, text, speaker, level, connector_type, capture } = self;
+        let Self { row, message_id, text, speaker, author_id, level, connector_type, capture } = self;
         let capture =
             capture.map(|capture| from_json::<Capture>("messages.capture", &capture)).transpose()?;
         Ok(Memory {
@@ -212,6 +213,7 @@ impl Found {
             track: capture.map(|capture| capture.track),
             place: row.place.map(i64::unsigned_abs),
             owner: UserId(row.user_id),
+            author: author_id.map(UserId),
             shared: row.shared,
             relevance: relevance::at(&row, Timestamp::now()) as f32,
             expires_at: row.expires_at.map(time),

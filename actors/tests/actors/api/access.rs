@@ -48,6 +48,9 @@ fn routes(memory: &str) -> Vec<(&'static str, Value, Expected)> {
         ("GET tokens", none(), ALL),
         ("POST tokens", json!({ "name": "mine" }), ALL),
         ("POST tokens/TOKEN/revoke", none(), OWNERS_ALONE),
+        ("GET identities", none(), ALL),
+        ("POST identities/code", none(), ALL),
+        ("POST identities/IDENTITY/unlink", none(), OWNERS_ALONE),
         ("GET devices", none(), ALL),
         ("POST devices/pair", none(), [503; 3]),
         ("POST devices/DEVICE/revoke", none(), [404, 404, 204]),
@@ -70,6 +73,8 @@ fn routes(memory: &str) -> Vec<(&'static str, Value, Expected)> {
         ("POST sessions/search", json!({ "text": SECRET }), ALL),
         ("POST sessions/SESSION/status", json!({ "status": "ACTIVE" }), OWNERS_ALONE),
         ("POST sessions/SESSION/cancel", none(), OWNERS_ALONE),
+        ("GET sessions/SESSION/participants", none(), OWNERS_ALONE),
+        ("POST sessions/SESSION/share", none(), OWNERS_ALONE),
         ("GET turns", none(), ALL),
         ("GET runs", none(), ALL),
         ("GET today", none(), ALL),
@@ -147,6 +152,8 @@ async fn every_route_answers_each_caller_as_their_standing_allows() {
     let memory = made("memories", json!({ "text": format!("The password is {SECRET}.") })).await;
     jarvis.api.get::<Value>("memories/status?wait=30").await.unwrap();
     store.add_pairing_code(owner, "1", Timestamp::MAX).await.unwrap();
+    let code = jarvis_gateway::issue_link_code(store, owner).await.unwrap().code;
+    jarvis.registry("telegram").link(&code, "1", SECRET).await.unwrap();
     let ids = [
         ("SESSION", device.session.id.to_string()),
         ("CONNECTION", device.connection.to_string()),
@@ -154,6 +161,7 @@ async fn every_route_answers_each_caller_as_their_standing_allows() {
         ("MEMORY", memory.clone()),
         ("TOKEN", made("tokens", json!({ "name": SECRET })).await),
         ("INVITATION", made("invitations", json!({ "role": "member" })).await),
+        ("IDENTITY", only(store.identities(owner).await.unwrap()).id.to_string()),
         ("DEVICE", store.pair_device("1", "laptop").await.unwrap().id.to_string()),
         ("COLLEAGUE", jarvis.add("colleague", MemberRole::Member).await.user.to_string()),
     ];

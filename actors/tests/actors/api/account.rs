@@ -51,9 +51,12 @@ async fn a_member_sees_and_revokes_their_own_devices_and_an_admin_any() {
     graces.post::<()>(&her_other, &()).await.unwrap();
 
     let listed = async |api: &RestClient| {
-        let views = api.get::<Vec<DeviceView>>("devices").await.unwrap();
+        let views = serde_json::from_value::<Vec<DeviceView>>(
+            api.get::<Value>("devices").await.unwrap()["items"].take(),
+        )
+        .unwrap();
         json!(Vec::from_iter(views.iter().map(|view| (&view.username, view.device.revoked_at.is_some()))))
     };
-    assert_eq!(listed(api).await, json!([["owner", false], ["grace", true], ["grace", true]]));
+    assert_eq!(listed(api).await, json!([["grace", true], ["grace", true], ["owner", false]]));
     assert_eq!(listed(&graces).await, json!([["grace", true], ["grace", true]]));
 }

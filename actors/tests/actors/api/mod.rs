@@ -2,9 +2,11 @@
 
 mod access;
 mod account;
+mod channels;
 mod devices;
 mod servers;
 mod sessions;
+mod sharing;
 mod team;
 
 use std::{net::Ipv4Addr, ops::Deref, sync::Arc};
@@ -63,7 +65,7 @@ impl Served {
     /// The status and the body.
     async fn request(&self, token: Option<&str>, route: &str, body: &Value) -> (u16, Value) {
         let (method, path) = route.split_once(' ').unwrap();
-        let http = reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap();
+        let http = http();
         let url = format!("http://{}/api/{path}", self.gateway.address());
         let mut request = if method == "GET" { http.get(url) } else { http.post(url).json(body) };
         if let Some(token) = token {
@@ -83,9 +85,19 @@ impl Served {
         jarvis_client::websocket_dialer(format!("ws://{}/api/connect", self.gateway.address()), tokens)
     }
 
+    fn registry(&self, connector_type: &'static str) -> Arc<dyn jarvis_client::Registry> {
+        let address = self.gateway.address();
+        let find = Arc::new(move || Box::pin(std::future::ready(Ok(address))) as BoxFuture<_>);
+        jarvis_gateway::local_registry(connector_type, self.store.clone(), find)
+    }
+
     async fn feed(&self, member: Member) -> ChangeFeed {
         ChangeFeed::open(self.gateway.address(), &mint_access_token(&self.store, member).await.unwrap()).await
     }
+}
+
+fn http() -> reqwest::Client {
+    reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap()
 }
 
 async fn refusal(api: &RestClient, route: &str, body: Value) -> ErrorCode {

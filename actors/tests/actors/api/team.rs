@@ -128,6 +128,7 @@ async fn a_new_password_ends_logins_and_an_api_token_opens_no_other_way_in() {
         ("POST tokens".into(), json!({ "name": "another" })),
         ("POST invitations".into(), json!({ "role": "member" })),
         ("POST devices/pair".into(), json!({})),
+        ("POST identities/code".into(), json!({})),
         ("POST me/password".into(), change.clone()),
         (format!("POST workspaces/{}/login", member.workspace), json!({})),
     ] {

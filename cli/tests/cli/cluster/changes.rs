@@ -29,7 +29,7 @@ async fn changes_and_switches_cross_the_cluster() {
     let pairing: Pairing = cluster.rest_client("b").post("devices/pair", &()).await.unwrap();
     let _bridge = pairing::joined(&cluster.laptop, &pairing.code).await;
     feed.until(&[Topic::Devices]).await;
-    assert_eq!(only(api.get::<Vec<DeviceView>>("devices").await.unwrap()).device.name, "laptop");
+    assert_eq!(api.get::<serde_json::Value>("devices").await.unwrap()["items"][0]["name"], "laptop");
 
     cluster.kill("b").await;
     // Nothing else sends this one: it shows that the page is told to read everything again.

@@ -1,12 +1,13 @@
 import type { LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
 import type { usePaged } from "../api/queries";
-import { Card, Loaded } from "../ui";
-import { More } from "../ui/lists";
+import { Card } from "./layout";
+import { More } from "./lists";
+import { Loaded } from "./states";
 
 interface RowsProps<T> {
   query: ReturnType<typeof usePaged<T>>;
-  empty?: string;
+  empty?: ReactNode;
   children: (item: T) => ReactNode;
 }
 
@@ -16,7 +17,7 @@ export function Rows<T>({ query, empty, children }: RowsProps<T>) {
       {() => (
         <Card>
           {query.items.length === 0 ? (
-            <p className="muted">{empty}</p>
+            <div className="muted">{empty}</div>
           ) : (
             <ul className="rows">{query.items.map(children)}</ul>
           )}
@@ -34,7 +35,7 @@ export function Row({
   children,
 }: {
   icon: LucideIcon;
-  title: string;
+  title: ReactNode;
   note: string;
   children?: ReactNode;
 }) {
@@ -51,5 +52,3 @@ export function Row({
     </li>
   );
 }
-
-export const day = (time: string) => new Date(time).toLocaleDateString(undefined, { dateStyle: "medium" });
