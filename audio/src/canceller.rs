@@ -101,7 +101,7 @@ impl EchoCanceller {
         self.waiting.extend_from_slice(samples);
         let played = self.reference.played();
         let Some(played) = played.as_ref() else {
-            self.running = None;
+            // What it has learnt of the room is kept for the next reply.
             return Ok((start, std::mem::take(&mut self.waiting)));
         };
         let due = played.number_at(start + LEAD);

@@ -19,4 +19,5 @@ pub use canceller::{EchoCanceller, Reference};
 mod dialogue;
 pub use dialogue::write_dialogue;
 mod served;
+pub mod training;
 pub use served::{ServedVoice, ServedWhisper};

@@ -16,6 +16,7 @@ const CHECK_ABORT_EVERY: Duration = Duration::from_millis(50);
 
 pub struct ServedWhisper {
     service: TranscriptionService,
+    language: &'static str,
     /// Its terms are never sent.
     vocabulary: Vocabulary,
     waiter: Waiter,
@@ -26,7 +27,12 @@ impl ServedWhisper {
     pub fn new(url: &str, settings: &HearingSettings) -> Result<Self> {
         let service =
             TranscriptionService::new(url, &settings.speech_model, settings.api_key_env.as_deref())?;
-        Ok(Self { service, vocabulary: Vocabulary::default(), waiter: Waiter::new() })
+        Ok(Self {
+            service,
+            language: settings.language_code()?,
+            vocabulary: Vocabulary::default(),
+            waiter: Waiter::new(),
+        })
     }
 }
 
@@ -35,7 +41,7 @@ impl SpeechToText for ServedWhisper {
         if is_silent(samples) {
             return Ok(String::new());
         }
-        let text = self.waiter.wait(self.service.transcribe(samples, SAMPLE_RATE))?;
+        let text = self.waiter.wait(self.service.transcribe(samples, SAMPLE_RATE, self.language))?;
         Ok(self.vocabulary.with_ticket_keys(&spoken_words(&text)))
     }
 

@@ -1,10 +1,14 @@
 //! Benchmarks and trainers. Each prints one JSON object of figures as its last line.
 
+mod assistant;
 mod clips;
 mod dashboard;
+mod endurance;
 mod failover;
 mod figures;
 mod hearing;
+mod idle;
+mod latency;
 mod load;
 mod memory_scale;
 mod program;
@@ -30,10 +34,16 @@ use crate::figures::Failed;
 enum Command {
     /// How much longer the dashboard takes to open a Session of 50,000 Messages than one of 500.
     Dashboard(dashboard::Options),
+    /// False wakes and growth of memory over eight hours of synthesised meetings. It can be resumed.
+    Endurance(endurance::Options),
     /// Whether a cluster under load loses or repeats anything when it fails, and how soon it recovers.
     Failover(failover::Options),
     /// Wake word recall, false wakes, word errors and speed, on real recordings.
     Hearing(hearing::Options),
+    /// What Jarvis costs in silence, while people talk, and as a bare Core.
+    Idle(idle::Options),
+    /// How soon Jarvis answers aloud, stops and files a ticket, beside Pipecat and Ollama.
+    Latency(latency::Options),
     /// Connections, turns a second and added latency, on one node.
     Load(load::Options),
     /// The process that `load` measures.
@@ -64,7 +74,10 @@ async fn main() -> ExitCode {
         Command::Failover(options) => unless_stopped(failover::run(options)).await,
         Command::Load(options) => unless_stopped(load::run(options)).await,
         Command::LoadNode(options) => load::node::serve(options).await,
+        Command::Endurance(options) => endurance::run(options).await,
         Command::Hearing(options) => hearing::run(options).await,
+        Command::Idle(options) => idle::run(options).await,
+        Command::Latency(options) => latency::run(options).await,
         Command::MemoryScale(options) => memory_scale::run(options),
         Command::Recall(options) => recall::run(options).await,
         Command::Tickets(options) => tickets::run(options).await,

@@ -29,6 +29,7 @@ pub(crate) struct Audience(Arc<Mutex<Shared>>);
 struct Shared {
     is_watching: bool,
     user_spoke: Option<Instant>,
+    expected: Duration,
     /// Of every preview offered since a segment last ended.
     unwanted: AbortHandle,
 }
@@ -40,6 +41,15 @@ impl Audience {
 
     pub fn is_watching(&self) -> bool {
         self.shared().is_watching
+    }
+
+    /// Speech up to this long is likely to be for Jarvis, even without its name.
+    pub fn expected(&self) -> Duration {
+        self.shared().expected
+    }
+
+    pub fn expect(&self, longest: Duration) {
+        self.shared().expected = longest;
     }
 
     /// Gives up all previews, since a finished segment needs Whisper.

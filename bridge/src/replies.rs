@@ -6,6 +6,7 @@ use std::{
         Arc,
         atomic::{AtomicBool, AtomicUsize, Ordering},
     },
+    time::{Duration, Instant},
 };
 
 use jarvis_audio::Clauses;
@@ -14,6 +15,8 @@ use jarvis_supervisor::Address;
 
 use crate::{bridge, voice};
 
+/// A quick model has written a whole clause by now.
+const FIRST_CLAUSE_PATIENCE: Duration = Duration::from_millis(100);
 const REMEMBERED_REPLIES: usize = 256;
 
 /// Shared with the speaker's thread, so that silence waits on no mailbox.
@@ -69,6 +72,7 @@ struct Reply {
     queued_chars: usize,
     /// Tokens were lost with the link, so the rest must come from the Message.
     missed_tokens: bool,
+    started: Instant,
 }
 
 pub(crate) struct Replies {
@@ -95,6 +99,12 @@ impl Replies {
         let voice = self.voice.clone();
         if let Some(reply) = self.unfinished(id).filter(|reply| !reply.missed_tokens) {
             reply.extend(text, &voice);
+            if reply.queued_chars == 0
+                && reply.is_slow()
+                && let Some(phrase) = reply.clauses.take_phrase()
+            {
+                reply.say(phrase, &voice);
+            }
         }
     }
 
@@ -157,6 +167,7 @@ impl Replies {
                 clauses: Clauses::default(),
                 queued_chars: 0,
                 missed_tokens: false,
+                started: Instant::now(),
             });
         }
         self.speaking.iter_mut().find(|reply| reply.id == id && reply.speech.is_some())
@@ -170,6 +181,10 @@ impl Drop for Replies {
 }
 
 impl Reply {
+    fn is_slow(&self) -> bool {
+        self.started.elapsed() > FIRST_CLAUSE_PATIENCE
+    }
+
     fn extend(&mut self, text: &str, voice: &Address<voice::Msg>) {
         self.text.push_str(text);
         for clause in self.clauses.push(text) {

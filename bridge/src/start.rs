@@ -68,7 +68,7 @@ impl Bridge {
             audio.as_ref().map(|audio| audio.engines.speech_to_text.vocabulary()).unwrap_or_default();
         let desk_state = tree.add_desk(desk.as_ref(), audio.as_ref())?;
         let mut tracks = match audio {
-            Some(audio) => tree.add_audio(audio, desk.is_some())?,
+            Some(audio) => tree.add_audio(audio)?,
             None => Tracks::none(tree.timeline),
         };
         tracks.set_call(matches!(join, Join::Latest(SessionType::Call) | Join::New(SessionType::Call)));
@@ -185,11 +185,7 @@ impl Tree {
         Ok(state)
     }
 
-    fn add_audio(
-        &mut self,
-        Audio { settings, engines, input, output }: Audio,
-        hears_meetings: bool,
-    ) -> Result<Tracks> {
+    fn add_audio(&mut self, Audio { settings, engines, input, output }: Audio) -> Result<Tracks> {
         settings.validate()?;
         self.hello.capabilities.push(capability::MICROPHONE.to_owned());
         self.add_voice(&engines, output)?;
@@ -207,14 +203,11 @@ impl Tree {
         };
         let Self { actor, reporter, threads, stopped, .. } = &*self;
         let (queue, unread) =
-            transcriber::start(engines.speech_to_text, withhold, actor, reporter, threads, stopped)?;
+            transcriber::start(engines.speech_to_text, withhold, live, actor, reporter, threads, stopped)?;
 
         let sources = match input {
             Input::Files(files) => vec![Source::Files(Arc::new(Mutex::new(files.into())))],
-            Input::Devices if settings.loopback || hears_meetings => {
-                vec![Source::Device(Track::Microphone), Source::Device(Track::Loopback)]
-            }
-            Input::Devices => vec![Source::Device(Track::Microphone)],
+            Input::Devices => vec![Source::Device(Track::Microphone), Source::Device(Track::Loopback)],
         };
         let played = Reference::default();
         for source in sources {

@@ -270,13 +270,12 @@ impl Tracks {
         interrupts
     }
 
-    /// Whether the words name Jarvis, or are an answer such as "stop" or "yes". `Attention` knows both:
-    /// it calls the first an instruction, and releases the second without waiting for more.
+    /// Whether the words name Jarvis, or are an answer such as "stop" or "yes".
     fn claims_attention(&self, transcript: Transcript) -> bool {
         let mut attention = Attention::new(Track::Microphone, &self.settings);
         attention.set_always_conversation(true);
-        !attention.heard(transcript).is_empty()
-            || attention.flush().iter().any(|utterance| utterance.level == Level::Instruction)
+        let utterances = [attention.heard(transcript), attention.flush()].concat();
+        utterances.iter().any(|utterance| utterance.level == Level::Instruction || utterance.is_answer())
     }
 
     fn input(&mut self, Utterance { text, level, track, start, end }: Utterance) -> Input {

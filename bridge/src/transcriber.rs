@@ -10,13 +10,16 @@ use std::{
 };
 
 use anyhow::anyhow;
-use jarvis_audio::{Segment, SpeechToText, Transcript};
+use jarvis_audio::{Segment, SpeechToText, Timeline, Transcript};
 use jarvis_protocol::{Refusal, Track};
 use jarvis_supervisor::Address;
 use tokio::sync::OwnedSemaphorePermit;
 use tokio_util::sync::CancellationToken;
 
-use crate::{BridgeEvent, Status, audience::Preview, bridge, events::Reporter, threads::Threads};
+use crate::{
+    BridgeEvent, Status, audience::Preview, bridge, ears::head_start::Attempt, events::Reporter,
+    threads::Threads,
+};
 
 /// What a track tells the Bridge, in the order of its audio.
 pub(crate) enum Heard {
@@ -35,7 +38,17 @@ pub(crate) enum Heard {
 }
 
 pub(crate) enum Job {
-    Transcribe { segment: Segment, device: String, place: OwnedSemaphorePermit },
+    /// Its transcript goes to the Ears, and reaches the Bridge only if the speech ends there.
+    HeadStart {
+        segment: Segment,
+        attempt: Attempt,
+    },
+    Transcribe {
+        segment: Segment,
+        head_start: Option<Attempt>,
+        device: String,
+        place: OwnedSemaphorePermit,
+    },
     Preview(Preview),
     Pass(Heard),
 }
@@ -49,6 +62,7 @@ pub(crate) type Unread = Receiver<(Track, Heard)>;
 pub(crate) fn start(
     mut speech_to_text: Box<dyn SpeechToText>,
     withhold: impl Fn(&Segment) -> Option<Refusal> + Send + 'static,
+    live: Option<Timeline>,
     bridge: &Address<bridge::Msg>,
     reporter: &Reporter,
     threads: &Threads,
@@ -58,27 +72,50 @@ pub(crate) fn start(
     let (queue, jobs) = mpsc::channel();
     let (bridge, reporter, stopped) = (bridge.clone(), reporter.clone(), stopped.clone());
     threads.spawn("whisper", None, move || {
-        let (mut waiting, mut rest_until) = (VecDeque::new(), Instant::now());
+        let (mut waiting, mut rest_until, mut lag) = (VecDeque::new(), Instant::now(), Lag::default());
         while let Some((track, job)) = next(&jobs, &mut waiting).filter(|_| !stopped.is_cancelled()) {
             let heard = match job {
                 Job::Pass(heard) => heard,
                 Job::Preview(preview) => {
-                    let has_work = waiting.iter().any(|(_, job)| matches!(job, Job::Transcribe { .. }));
+                    let has_work = waiting
+                        .iter()
+                        .any(|(_, job)| matches!(job, Job::Transcribe { .. } | Job::HeadStart { .. }));
                     let started = Instant::now();
                     if has_work || started < rest_until || !preview.is_fresh() {
                         continue;
                     }
-                    let guess = || speech_to_text.preview(&preview.samples, &preview.unwanted);
-                    let text = catch_unwind(AssertUnwindSafe(guess)).ok().flatten();
+                    speech_to_text.give_up_on(Some(preview.unwanted));
+                    let text = catch_unwind(AssertUnwindSafe(|| speech_to_text.preview(&preview.samples)))
+                        .ok()
+                        .flatten();
+                    speech_to_text.give_up_on(None);
                     // Previews get half of the thread's time at most.
                     rest_until = Instant::now() + started.elapsed();
                     let Some(text) = text else { continue };
                     Heard::Preview(text)
                 }
-                Job::Transcribe { segment, device, place } => {
-                    match withhold(&segment)
-                        .map_or_else(|| Ok(transcribe(&segment, speech_to_text.as_mut())), Err)
+                // A server would charge for each attempt.
+                Job::HeadStart { segment, attempt } => {
+                    if !attempt.unwanted.is_aborted() && !speech_to_text.is_served() {
+                        speech_to_text.give_up_on(Some(attempt.unwanted));
+                        let _ = transcribe(&segment, speech_to_text.as_mut())
+                            .map(|words| attempt.transcript.set(words));
+                        speech_to_text.give_up_on(None);
+                    }
+                    continue;
+                }
+                Job::Transcribe { segment, head_start, device, place } => {
+                    let Segment { start, end, wake, .. } = segment;
+                    if let Some(news) = live.and_then(|timeline| lag.news(timeline.now().saturating_sub(end)))
                     {
+                        reporter.status(Status::Trouble(news));
+                    }
+                    let known = head_start.and_then(|attempt| Some(attempt.transcript.get()?.text.clone()));
+                    let words = || match known {
+                        Some(text) => Ok(Transcript { text, start, end, wake }),
+                        None => transcribe(&segment, speech_to_text.as_mut()),
+                    };
+                    match withhold(&segment).map_or_else(|| Ok(words()), Err) {
                         Ok(Ok(transcript)) => Heard::Words { transcript, place },
                         Ok(Err(_)) if stopped.is_cancelled() => return,
                         Ok(Err(error)) => {
@@ -99,6 +136,28 @@ pub(crate) fn start(
         }
     })?;
     Ok((queue, unread))
+}
+
+#[derive(Default)]
+struct Lag {
+    is_behind: bool,
+}
+
+impl Lag {
+    const BEHIND: Duration = Duration::from_secs(20);
+    const CAUGHT_UP: Duration = Duration::from_secs(3);
+
+    /// `waited` is the time from a segment's end until its turn.
+    fn news(&mut self, waited: Duration) -> Option<String> {
+        let is_behind = waited > if self.is_behind { Self::CAUGHT_UP } else { Self::BEHIND };
+        (std::mem::replace(&mut self.is_behind, is_behind) != is_behind).then(|| match is_behind {
+            true => format!(
+                "transcription is {} seconds behind; if that lasts, choose a smaller speech model",
+                waited.as_secs()
+            ),
+            false => "transcription has caught up".into(),
+        })
+    }
 }
 
 /// The microphone goes first, so that "stop" does not wait behind a call.

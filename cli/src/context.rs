@@ -44,7 +44,15 @@ impl Context {
     }
 
     pub fn settings(&self) -> Result<Settings> {
-        Settings::load(&self.settings_file())
+        let mut settings = Settings::load(&self.settings_file())?;
+        settings.hearing.wake_weights =
+            Some(self.wake_weights(&settings.hearing.wake_word)).filter(|file| file.exists());
+        Ok(settings)
+    }
+
+    /// `name` is a valid wake word, and so only letters.
+    pub fn wake_weights(&self, name: &str) -> PathBuf {
+        self.home.join("wake").join(format!("{}.weights", name.to_lowercase()))
     }
 
     pub fn settings_file(&self) -> PathBuf {

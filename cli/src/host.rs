@@ -162,9 +162,11 @@ impl Host {
         self.0.own.lock().await.is_some()
     }
 
-    /// Loads the models in the background, if the Core is in this process.
+    /// Loads the models in the background, if the Core is in this process and keeps them.
     pub async fn warm_up(&self) {
-        if let Some(core) = self.0.own.lock().await.as_ref().map(|own| own.server.core.clone()) {
+        if let Some(core) = self.0.own.lock().await.as_ref().map(|own| own.server.core.clone())
+            && self.0.settings.unload_after_minutes.is_none()
+        {
             tokio::spawn(async move { core.warm_up().await });
         }
     }

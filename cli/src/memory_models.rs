@@ -25,7 +25,10 @@ pub async fn open_embedder(settings: &EmbeddingSettings, models: &Models) -> Res
         return Ok(Arc::new(Prefixed::new(Served { model, runtime: Handle::current() }, settings)));
     }
     let (onnx, folder) = (models.onnx_environment().await?, models.encoder(name).await?);
-    Ok(Arc::new(Prefixed::new(OnnxEmbedder::load_for_memory(&onnx, &folder, settings.pooling)?, settings)))
+    Ok(Arc::new(Prefixed::new(
+        OnnxEmbedder::load_for_memory(&onnx, &folder, settings.pooling, models.unload_after())?,
+        settings,
+    )))
 }
 
 pub fn ranking(models: Models) -> Ranking {

@@ -105,8 +105,11 @@ async fn core_parts(
     let github = settings.github.server(&mcp_servers)?;
     let polling = settings.github.polling(github, &settings.gateway.webhooks)?;
     let models = settings.models()?;
-    let embedder =
-        Arc::new(OnnxEmbedder::load(&models.onnx_environment().await?, &models.embedding().await?)?);
+    let embedder = Arc::new(OnnxEmbedder::load_for_routing(
+        &models.onnx_environment().await?,
+        &models.embedding().await?,
+        models.unload_after(),
+    )?);
     let language_models = language::open(settings, &models).await?;
     let turn_settings = jarvis_orchestrator::Settings {
         tickets: settings.tickets.clone(),

@@ -1,6 +1,8 @@
 //! `jarvis.toml`. Each crate defines its own table; a name that none knows is an error.
 
-use std::{collections::BTreeMap, io::ErrorKind, net::SocketAddr, path::Path};
+use std::{
+    collections::BTreeMap, io::ErrorKind, net::SocketAddr, num::NonZeroU16, path::Path, time::Duration,
+};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use jarvis_actors::McpSettings;
@@ -33,6 +35,8 @@ pub struct Settings {
     pub time_zone: Option<String>,
     /// Refuses every provider beyond this computer, and every download of a model.
     pub offline: bool,
+    /// For the language and embedding models. With none, they are loaded at the start and stay.
+    pub unload_after_minutes: Option<NonZeroU16>,
     /// The name of each Agent's language model.
     pub agent_models: BTreeMap<String, String>,
     pub agents: BTreeMap<String, AgentDefinition>,
@@ -175,7 +179,8 @@ impl Settings {
     }
 
     pub fn models(&self) -> Result<Models> {
-        Ok(Models::new()?.offline(self.offline))
+        let idle = self.unload_after_minutes.map(|minutes| Duration::from_mins(minutes.get().into()));
+        Ok(Models::new()?.offline(self.offline).unloading_after(idle))
     }
 
     pub fn time_zone(&self) -> Result<TimeZone> {

@@ -26,7 +26,7 @@ pub(crate) struct Output<'a> {
 
 pub(crate) struct Encoder {
     environment: Environment,
-    pub files: [PathBuf; 2],
+    files: [PathBuf; 2],
     tokenizer: Tokenizer,
     /// A model with no attention mask takes one text at a time.
     takes_mask: bool,
@@ -46,8 +46,7 @@ impl Encoder {
         threads: usize,
         copies: usize,
     ) -> Result<Self> {
-        let nested = Some(folder.join("onnx/model.onnx")).filter(|_| !folder.join("model.onnx").exists());
-        let files = [nested.unwrap_or_else(|| folder.join("model.onnx")), folder.join("tokenizer.json")];
+        let files = files_in(folder);
         let mut tokenizer =
             Tokenizer::from_file(&files[1]).map_err(|cause| anyhow!("tokenizer.json: {cause}"))?;
         let truncation = TruncationParams { max_length: tokens, ..TruncationParams::default() };
@@ -144,6 +143,12 @@ impl Encoder {
         (self.copies.iter().find_map(|copy| copy.try_lock().ok()))
             .unwrap_or_else(|| self.copies[0].lock().unwrap_or_else(PoisonError::into_inner))
     }
+}
+
+/// The model and its tokenizer.
+pub(crate) fn files_in(folder: &Path) -> [PathBuf; 2] {
+    let nested = Some(folder.join("onnx/model.onnx")).filter(|_| !folder.join("model.onnx").exists());
+    [nested.unwrap_or_else(|| folder.join("model.onnx")), folder.join("tokenizer.json")]
 }
 
 fn open(environment: &Environment, file: &Path) -> Result<Session> {

@@ -9,6 +9,7 @@ mod error;
 mod forgetting;
 pub mod index;
 mod memories;
+mod on_demand;
 mod onnx;
 mod pipeline;
 pub mod recall;

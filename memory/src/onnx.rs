@@ -1,6 +1,10 @@
 //! A sentence-transformers model, such as MiniLM, run by ONNX Runtime.
 
-use std::{path::Path, sync::OnceLock};
+use std::{
+    path::{Path, PathBuf},
+    sync::OnceLock,
+    time::Duration,
+};
 
 use anyhow::{Result, anyhow};
 use ort::environment::Environment;
@@ -8,7 +12,8 @@ use sha2::{Digest, Sha256};
 
 use crate::{
     Embedder, Pooling,
-    encoder::{Encoder, Output},
+    encoder::{Encoder, Output, files_in},
+    on_demand::OnDemand,
 };
 
 /// MiniLM is meant for no more. The rest of a longer text is left out.
@@ -16,7 +21,8 @@ const TEXT_TOKENS: usize = 256;
 const IMPORT_THREADS: usize = 2;
 
 pub struct OnnxEmbedder {
-    encoder: Encoder,
+    encoder: OnDemand<Encoder>,
+    folder: PathBuf,
     pooling: Pooling,
     identity: OnceLock<String>,
 }
@@ -24,37 +30,59 @@ pub struct OnnxEmbedder {
 impl OnnxEmbedder {
     /// `folder` holds `model.onnx` and `tokenizer.json`. Its callers take turns.
     pub fn load(environment: &Environment, folder: &Path) -> Result<Self> {
-        Self::open(environment, folder, Pooling::Mean, 1, 1)
+        Self::load_for_routing(environment, folder, None)
+    }
+
+    /// With `unload_after`, it is in memory only from its first use until it has been idle for so long.
+    pub fn load_for_routing(
+        environment: &Environment,
+        folder: &Path,
+        unload_after: Option<Duration>,
+    ) -> Result<Self> {
+        Self::open(environment, folder, Pooling::Mean, (1, 1), unload_after)
     }
 
     /// Many texts at once are shared between threads, and a query does not wait for them.
-    pub fn load_for_memory(environment: &Environment, folder: &Path, pooling: Pooling) -> Result<Self> {
-        Self::open(environment, folder, pooling, IMPORT_THREADS, IMPORT_THREADS + 1)
+    pub fn load_for_memory(
+        environment: &Environment,
+        folder: &Path,
+        pooling: Pooling,
+        unload_after: Option<Duration>,
+    ) -> Result<Self> {
+        Self::open(environment, folder, pooling, (IMPORT_THREADS, IMPORT_THREADS + 1), unload_after)
     }
 
     fn open(
         environment: &Environment,
         folder: &Path,
         pooling: Pooling,
-        threads: usize,
-        copies: usize,
+        (threads, copies): (usize, usize),
+        unload_after: Option<Duration>,
     ) -> Result<Self> {
-        let encoder = Encoder::load(environment, folder, TEXT_TOKENS, threads, copies).map_err(|cause| {
-            anyhow!(
-                "the embedding model in {} does not load ({cause}); choose another or, if Jarvis fetched it, \
-                 delete it and run `jarvis setup`",
-                folder.display()
-            )
-        })?;
-        Ok(Self { encoder, pooling, identity: OnceLock::new() })
+        let (environment, source) = (environment.clone(), folder.to_owned());
+        let load = move || {
+            Encoder::load(&environment, &source, TEXT_TOKENS, threads, copies).map_err(|cause| {
+                anyhow!(
+                    "the embedding model in {} does not load ({cause}); choose another or, if Jarvis fetched it, \
+                     delete it and run `jarvis setup`",
+                    source.display()
+                )
+            })
+        };
+        Ok(Self {
+            encoder: OnDemand::new(unload_after, load)?,
+            folder: folder.into(),
+            pooling,
+            identity: OnceLock::new(),
+        })
     }
 }
 
 impl Embedder for OnnxEmbedder {
     fn embed(&self, texts: &[String]) -> Result<Vec<Vec<f32>>> {
-        let texts =
-            texts.iter().map(|text| self.encoder.encode(text.as_str())).collect::<Result<Vec<_>>>()?;
-        self.encoder.run(&texts, |Output { values, row_size }| match self.pooling {
+        let encoder = self.encoder.get()?;
+        let texts = texts.iter().map(|text| encoder.encode(text.as_str())).collect::<Result<Vec<_>>>()?;
+        encoder.run(&texts, |Output { values, row_size }| match self.pooling {
             Pooling::Mean => unit_mean(values, row_size),
             Pooling::Cls => unit_mean(&values[..row_size.min(values.len())], row_size),
         })
@@ -64,8 +92,8 @@ impl Embedder for OnnxEmbedder {
     fn identity(&self) -> String {
         let identify = || {
             let mut hasher = Sha256::new();
-            for file in &self.encoder.files {
-                // They were read a moment ago. One that has since gone gives a new identity, as it should.
+            for file in files_in(&self.folder) {
+                // One that has gone gives a new identity, as it should.
                 hasher.update(std::fs::read(file).unwrap_or_default());
             }
             format!("{} {:?}", hex::encode(&hasher.finalize()[..8]), self.pooling)

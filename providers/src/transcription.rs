@@ -28,9 +28,9 @@ impl TranscriptionService {
         Ok(Self { endpoint: Endpoint::new(API, url, key_variable, TIMEOUT)?, model: model.into() })
     }
 
-    /// The English words in mono samples between -1 and 1.
-    pub async fn transcribe(&self, samples: &[f32], sample_rate: u32) -> Result<String> {
-        let fields = [("model", self.model.as_str()), ("language", "en"), ("response_format", "json")];
+    /// The words in mono samples between -1 and 1.
+    pub async fn transcribe(&self, samples: &[f32], sample_rate: u32, language: &str) -> Result<String> {
+        let fields = [("model", self.model.as_str()), ("language", language), ("response_format", "json")];
         let (content_type, form) = form(&fields, &wav(samples, sample_rate)?);
         let asking = async {
             let sent =

@@ -27,6 +27,7 @@ aside() { "$@" </dev/null >&2; }
 build_programs() {
     local program flags=()
     for program in "$@"; do flags+=(--bin "$program"); done
+    [ -z "${JARVIS_GPU:-}" ] || flags+=(--features "$JARVIS_GPU")
     install_build_packages
     install_rust
     build_dashboard

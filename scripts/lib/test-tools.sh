@@ -16,13 +16,19 @@ install_test_tools() {
     fi
     install_node
     install_chromium
-    mkdir -p "$tools/bin"
-    PATH="$tools/bin:$PATH"
+    use_tools
+    provide ruff python-linters bin fetch_python_linters python3
+    provide mypy python-linters bin fetch_python_linters python3
     provide mcp-atlassian "mcp-atlassian-$MCP_ATLASSIAN_VERSION" bin fetch_mcp_atlassian python3
     provide mcp-server-everything server-everything node_modules/.bin fetch_server_everything npm
     provide opencode opencode node_modules/.bin fetch_opencode npm
     provide telegram-test-api "telegram-test-api-$TELEGRAM_TEST_API_VERSION" . fetch_telegram_test_api npm
     provide ollama ollama bin fetch_ollama micromamba
+}
+
+use_tools() {
+    mkdir -p "$tools/bin"
+    PATH="$tools/bin:$PATH"
 }
 
 go_without() {
@@ -47,9 +53,17 @@ provide() {
     ln -sf "$folder/$programs/$program" "$tools/bin/$program"
 }
 
+# Usage: fetch_python_packages FOLDER PACKAGES
+fetch_python_packages() {
+    python3 -m venv "$1" && "$1/bin/python" -m pip install --quiet --disable-pip-version-check "${@:2}"
+}
+
 fetch_mcp_atlassian() {
-    python3 -m venv "$1" &&
-        "$1/bin/python" -m pip install --quiet --disable-pip-version-check "mcp-atlassian==$MCP_ATLASSIAN_VERSION"
+    fetch_python_packages "$1" "mcp-atlassian==$MCP_ATLASSIAN_VERSION"
+}
+
+fetch_python_linters() {
+    fetch_python_packages "$1" ruff mypy
 }
 
 fetch_server_everything() {

@@ -12,6 +12,7 @@ use anyhow::{Context, Result, ensure};
 use tempfile::TempDir;
 
 use crate::{
+    SoundWatch,
     program::{Running, wait_until},
     skip,
 };
@@ -107,6 +108,13 @@ impl VirtualAudio {
         let recorder = Running(recorder.args(options.split(' ')).arg("--latency-msec=50").arg(wav).spawn()?);
         wait_until("parecord to start", || Ok(fs::metadata(wav).is_ok_and(|file| file.len() > 1024)))?;
         Ok(Recording(recorder))
+    }
+
+    /// `device` is `mic` or `speaker`.
+    pub fn watch(&self, device: &str) -> Result<SoundWatch> {
+        let mut recorder = self.command("parec");
+        recorder.arg(format!("--device={device}.monitor"));
+        SoundWatch::start(recorder)
     }
 
     /// Keeps the microphone open from another process, as the application of a call does.

@@ -18,7 +18,7 @@ use super::{
 };
 
 /// The device holds about two periods, which a hush cannot take back.
-const PERIOD: Duration = Duration::from_millis(80);
+const PERIOD: Duration = Duration::from_millis(40);
 const RING_SECONDS: usize = 4;
 const TOP_UP_EVERY: Duration = Duration::from_millis(10);
 

@@ -116,10 +116,7 @@ impl Attention {
     /// Takes the track's transcripts, in the order spoken.
     pub fn heard(&mut self, transcript: Transcript) -> Vec<Utterance> {
         let mut released = self.advance(transcript.start);
-        let (text, addressed) = match &self.own_wake_word {
-            Some(wake_word) => language::settle_own_name(&transcript.text, wake_word),
-            None => language::settle_name(&transcript),
-        };
+        let (text, addressed) = language::settle_name(&transcript, self.own_wake_word.as_deref());
         if text.is_empty() {
             return released;
         }
@@ -153,7 +150,17 @@ impl Attention {
                 }
             }
         }
-        if self.held.as_ref().is_some_and(|held| held.patience().is_zero()) {
+        if let Some(held) = self.held.as_ref().filter(|held| held.patience().is_zero()) {
+            // If the speaker goes on after all, that too is meant for Jarvis.
+            let afterthought = held.end..held.end + AFTER_A_SENTENCE;
+            if language::shape_of(&held.text) == Shape::Question {
+                if self.push_over(held.start..held.end).is_some() {
+                    return released;
+                }
+                if self.follow_ups.last().is_none_or(|window| window.end < afterthought.end) {
+                    self.follow_up(afterthought);
+                }
+            }
             released.extend(self.flush());
         }
         released
@@ -210,11 +217,24 @@ impl Attention {
     }
 }
 
+impl Transcript {
+    /// Whether the words need nothing after them, so that the pause which follows need not be waited out.
+    pub fn is_complete(&self, settings: &HearingSettings) -> bool {
+        let (text, _) = language::settle_name(self, settings.own_wake_word().as_deref());
+        matches!(language::shape_of(&text), Shape::Answer | Shape::Question)
+    }
+}
+
 impl Utterance {
+    /// Such as "yes" or "stop", and nothing else.
+    pub fn is_answer(&self) -> bool {
+        language::shape_of(&self.text) == Shape::Answer
+    }
+
     fn patience(&self) -> Duration {
         match language::shape_of(&self.text) {
             _ if self.end.saturating_sub(self.start) >= LONGEST_INSTRUCTION => Duration::ZERO,
-            Shape::Answer => Duration::ZERO,
+            Shape::Answer | Shape::Question => Duration::ZERO,
             Shape::Sentence => AFTER_A_SENTENCE,
             Shape::Fragment => AFTER_A_FRAGMENT,
             Shape::Name => AFTER_THE_NAME,

@@ -71,11 +71,11 @@ impl Endpointer {
     /// Ends the open span now.
     pub fn flush(&mut self) -> Option<Span> {
         self.voiced_run = 0;
-        let (start, audio_start) = (self.undecided_from(), self.audio_from());
-        let last_voiced = std::mem::take(&mut self.open).iter().rposition(|frame| frame.voiced)?;
-        let end = start + last_voiced as u64 + 1;
-        self.given = self.next.min(end + POST_ROLL);
-        Some(Span { speech: start..end, audio: audio_start..self.given })
+        let paused = self.paused();
+        self.open.clear();
+        let (span, _) = paused?;
+        self.given = span.audio.end;
+        Some(span)
     }
 
     pub fn in_speech(&self) -> bool {
@@ -85,6 +85,14 @@ impl Endpointer {
     /// If so, the open span is at least a whole silence from its end, unless it is cut.
     pub fn is_sounding(&self) -> bool {
         self.open.last().is_some_and(|frame| frame.voiced)
+    }
+
+    /// The open span as it would be if it ended now, and the frames since its last voice.
+    pub fn paused(&self) -> Option<(Span, u64)> {
+        let (start, last_voiced) = (self.undecided_from(), self.open.iter().rposition(|frame| frame.voiced)?);
+        let end = start + last_voiced as u64 + 1;
+        let audio = self.audio_from()..self.next.min(end + POST_ROLL);
+        Some((Span { speech: start..end, audio }, self.next - end))
     }
 
     /// No later span's speech starts before this frame.

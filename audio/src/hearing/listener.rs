@@ -1,12 +1,13 @@
 //! One track's samples, cut into segments of speech and scored for the wake word.
 
-use std::{path::Path, time::Duration};
+use std::{ops::Range, path::Path, time::Duration};
 
 use jarvis_protocol::Track;
 use ort::environment::Environment;
 
 use super::{
-    Endpointer, Frame, HearingSettings, Span, WakeScore, duration_of, voice::VoiceDetector, wake::WakeScorer,
+    Endpointer, Frame, HearingSettings, Span, WakeClassifier, WakeScore, duration_of, voice::VoiceDetector,
+    wake::WakeScorer,
 };
 
 /// Samples that arrive this much later than the last ones ended follow a gap. Less is the clock's jitter.
@@ -26,12 +27,17 @@ pub struct Segment {
     pub clear_voice: Duration,
     /// The best score in the segment. Zero on the loopback track.
     pub wake: WakeScore,
+    /// The score is for another name than "Jarvis".
+    pub has_own_name: bool,
+    /// Two segments of one stretch of sound that have the same hold the same speech.
+    pub voiced_frames: Range<u64>,
 }
 
 pub struct Listener {
     track: Track,
     voice: VoiceDetector,
     wake: Option<WakeScorer>,
+    has_own_name: bool,
     silence: Duration,
     endpointer: Endpointer,
     /// Samples from the frame `first_frame` on. The last few may not fill a frame yet.
@@ -54,11 +60,19 @@ impl Listener {
         settings: &HearingSettings,
     ) -> anyhow::Result<Self> {
         settings.validate()?;
-        let is_scored = track == Track::Microphone && settings.own_wake_word().is_none();
+        let has_own_name = settings.own_wake_word().is_some();
+        let classifier = match (track, has_own_name) {
+            (Track::Loopback, _) => None,
+            (_, true) => settings.wake_weights.as_deref().map(WakeClassifier::read),
+            (_, false) => Some(WakeClassifier::trained()),
+        };
         Ok(Self {
             track,
             voice: VoiceDetector::load(environment, folder)?,
-            wake: is_scored.then(|| WakeScorer::load(environment, folder)).transpose()?,
+            wake: classifier
+                .map(|classifier| WakeScorer::load(environment, folder, classifier?))
+                .transpose()?,
+            has_own_name,
             silence: settings.silence(),
             endpointer: Endpointer::new(settings.silence()),
             samples: Vec::new(),
@@ -114,6 +128,18 @@ impl Listener {
         self.endpointer.is_sounding().then_some(&self.samples)
     }
 
+    /// The voiced frames of the speech in progress, and how long it has been silent since.
+    pub fn pause(&self) -> Option<(Range<u64>, Duration)> {
+        self.endpointer.paused().map(|(span, silent)| (span.speech, Frame::DURATION * silent as u32))
+    }
+
+    /// The segment that there will be if the speech in progress does not go on.
+    pub fn segment_so_far(&self) -> Option<Segment> {
+        let (span, _) = self.endpointer.paused()?;
+        let wake = self.wake.as_ref().map(|wake| wake.peak(self.time_of(span.speech.end)));
+        Some(self.with_samples(&span, wake.unwrap_or_default()))
+    }
+
     /// All speech that began before this time has been returned. `Attention::advance` takes it.
     pub fn settled_until(&self) -> Duration {
         self.time_of(self.endpointer.undecided_from())
@@ -151,17 +177,22 @@ impl Listener {
     }
 
     fn segment(&mut self, span: &Span) -> anyhow::Result<Segment> {
-        let (start, end) = (self.time_of(span.speech.start), self.time_of(span.speech.end));
+        let end = self.time_of(span.speech.end);
         let wake = match &mut self.wake {
             Some(wake) if self.endpointer.in_speech() => wake.take_peak(self.now.min(end)),
             Some(wake) => wake.finish(self.now, end)?,
             None => WakeScore::default(),
         };
+        Ok(self.with_samples(span, wake))
+    }
+
+    fn with_samples(&self, span: &Span, wake: WakeScore) -> Segment {
+        let (start, end) = (self.time_of(span.speech.start), self.time_of(span.speech.end));
         let frames =
             (span.speech.start - self.first_frame) as usize..(span.speech.end - self.first_frame) as usize;
         let clear_frames =
             self.probabilities[frames].iter().filter(|&&probability| probability >= 0.9).count();
-        Ok(Segment {
+        Segment {
             track: self.track,
             start,
             end,
@@ -169,7 +200,9 @@ impl Listener {
             samples_start: self.time_of(span.audio.start),
             clear_voice: Frame::DURATION * clear_frames as u32,
             wake,
-        })
+            has_own_name: self.has_own_name,
+            voiced_frames: span.speech.clone(),
+        }
     }
 
     fn index_of(&self, frame: u64) -> usize {

@@ -1,10 +1,12 @@
 //! What a user may set about hearing.
 
-use std::time::Duration;
+use std::{path::PathBuf, time::Duration};
 
-use anyhow::ensure;
+use anyhow::{Context, ensure};
 use serde::{Deserialize, Serialize};
+use whisper_rs::{get_lang_max_id, get_lang_str, get_lang_str_full};
 
+pub(crate) const ENGLISH: &str = "en";
 const USUAL_WAKE_WORD: &str = "Jarvis";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -16,8 +18,13 @@ pub struct HearingSettings {
     pub url: Option<String>,
     /// The environment variable that holds the server's key.
     pub api_key_env: Option<String>,
-    /// Any but the usual one is known by its spelling alone.
+    /// The language that people speak, as a code such as "de".
+    pub language: String,
+    /// Any but the usual one is known by its spelling alone, until it has been trained.
     pub wake_word: String,
+    /// What training made of it.
+    #[serde(skip)]
+    pub wake_weights: Option<PathBuf>,
     /// The silence that ends an utterance, from 500 to 800.
     pub silence_ms: u64,
     /// Speech that starts this soon after a reply needs no wake word.
@@ -34,7 +41,9 @@ impl Default for HearingSettings {
             speech_model: "openai/whisper-base".into(),
             url: None,
             api_key_env: None,
+            language: ENGLISH.into(),
             wake_word: USUAL_WAKE_WORD.into(),
+            wake_weights: None,
             silence_ms: 600,
             conversation_seconds: 8,
             loopback: false,
@@ -60,6 +69,7 @@ impl HearingSettings {
             "wake_word is {:?}; give one word of 3 to 30 letters",
             self.wake_word
         );
+        self.language_code()?;
         ensure!((500..=800).contains(&silence_ms), "silence_ms is {silence_ms}; set it from 500 to 800");
         ensure!(
             conversation_seconds <= 3600,
@@ -69,8 +79,18 @@ impl HearingSettings {
         Ok(())
     }
 
+    /// Whisper's own code, from a code, a tag such as "pt-BR", or an English name.
+    pub(crate) fn language_code(&self) -> anyhow::Result<&'static str> {
+        let name = self.language.trim().split(['-', '_']).next().unwrap_or_default().to_lowercase();
+        let is_it = |id: &i32| [get_lang_str(*id), get_lang_str_full(*id)].contains(&Some(&name));
+        let code = (0..=get_lang_max_id()).find(is_it).and_then(get_lang_str);
+        code.with_context(|| {
+            format!("Whisper knows no language {:?}; give a code such as \"de\"", self.language)
+        })
+    }
+
     /// In lower case, if it is not the one that the classifier knows.
-    pub(crate) fn own_wake_word(&self) -> Option<String> {
+    pub fn own_wake_word(&self) -> Option<String> {
         (!self.wake_word.eq_ignore_ascii_case(USUAL_WAKE_WORD)).then(|| self.wake_word.to_lowercase())
     }
 

@@ -29,11 +29,14 @@ pub trait SpeechToText: Send {
     /// The words in at most 30 seconds of samples. Empty if there are none.
     fn transcribe(&mut self, samples: &[f32]) -> anyhow::Result<String>;
 
-    /// A quick guess at speech that is still going on, given up once `unwanted` is aborted. By default
-    /// there is none, since a server would charge for each.
-    fn preview(&mut self, _samples: &[f32], _unwanted: &AbortHandle) -> Option<String> {
+    /// A quick guess at speech that is still going on. By default there is none, since a server would
+    /// charge for each.
+    fn preview(&mut self, _samples: &[f32]) -> Option<String> {
         None
     }
+
+    /// Until this is called again, work also fails once `unwanted` is aborted. By default it runs to its end.
+    fn give_up_on(&mut self, _unwanted: Option<AbortHandle>) {}
 
     /// The handle through which it is told what names to expect. By default it takes no notice.
     fn vocabulary(&self) -> Vocabulary {
@@ -56,8 +59,12 @@ impl SpeechToText for Box<dyn SpeechToText> {
         (**self).transcribe(samples)
     }
 
-    fn preview(&mut self, samples: &[f32], unwanted: &AbortHandle) -> Option<String> {
-        (**self).preview(samples, unwanted)
+    fn preview(&mut self, samples: &[f32]) -> Option<String> {
+        (**self).preview(samples)
+    }
+
+    fn give_up_on(&mut self, unwanted: Option<AbortHandle>) {
+        (**self).give_up_on(unwanted);
     }
 
     fn vocabulary(&self) -> Vocabulary {
@@ -94,7 +101,7 @@ impl Segment {
         }
         let mut transcript = Transcript { text, start: self.start, end: self.end, wake: self.wake };
         // Whisper often skips a word that interrupts a sentence, but writes it when given that word alone.
-        if language::name_is_missing(&transcript) {
+        if !self.has_own_name && language::name_is_missing(&transcript) {
             match speech_to_text.transcribe(self.samples_at_peak()) {
                 Ok(second_look) => language::restore_name(&mut transcript, &second_look),
                 Err(error) if error.is::<Aborted>() => return Err(error),

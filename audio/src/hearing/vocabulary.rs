@@ -55,6 +55,20 @@ impl Vocabulary {
         KEY.replace_all(text, as_a_key).into_owned()
     }
 
+    /// Writes "Quillin" as Quillon, if that is a term. Short names, such as Maria and Mario, are too often both real.
+    pub(super) fn with_long_names(&self, text: &str) -> String {
+        static NAME: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"(\w )(\p{Lu}\p{Ll}{6,})\b").expect("the pattern is valid"));
+        let terms = self.terms();
+        let as_a_term = |found: &Captures| {
+            let names = terms.iter().flat_map(|term| term.split_whitespace());
+            let near = names.filter_map(|name| Some((strsim::hamming(name, &found[2]).ok()?, name))).min();
+            let name = near.filter(|(letters, _)| *letters == 1).map_or(&found[2], |(_, name)| name);
+            format!("{}{name}", &found[1])
+        };
+        NAME.replace_all(text, as_a_term).into_owned()
+    }
+
     /// The terms that a doubtful part of `text` sounds like, likeliest first. A word is doubtful if it
     /// is among `unsure`, or was written as a name.
     pub(super) fn suspects(&self, text: &str, unsure: &[String]) -> Vec<String> {

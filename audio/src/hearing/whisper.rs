@@ -8,6 +8,7 @@ use std::{
         Arc, LazyLock,
         atomic::{AtomicBool, Ordering},
     },
+    time::Instant,
 };
 
 use anyhow::{Context, ensure};
@@ -16,12 +17,13 @@ use whisper_rs::{
     FullParams, SamplingStrategy, WhisperContext, WhisperContextParameters, WhisperState, WhisperTokenData,
 };
 
-use super::{HearingSettings, SAMPLE_RATE, SpeechToText, Vocabulary, vocabulary::mended};
+use super::{HearingSettings, SAMPLE_RATE, SpeechToText, Vocabulary, settings::ENGLISH, vocabulary::mended};
 
 /// The encoder's positions: 50 for each of 30 seconds. Its work grows with the number used.
 const FULL_CONTEXT: usize = 1500;
 const SAMPLES_PER_POSITION: usize = SAMPLE_RATE as usize / 50;
-/// Whisper errs and loops when the context is tight around the speech, or very short.
+/// Whisper errs and loops when the context is tight around the speech, or very short. So it gets twice the speech
+/// and this margin.
 const CONTEXT_MARGIN: usize = 128;
 const LEAST_CONTEXT: usize = 512;
 /// A preview hears only the end of long speech, and in a tight context: its encoding cannot be aborted.
@@ -74,8 +76,11 @@ pub struct Whisper {
     state: WhisperState,
     vocabulary: Vocabulary,
     ticket_talk: Arc<[i32]>,
+    language: &'static str,
     threads: usize,
     abort: AbortHandle,
+    /// It takes the place of `abort`, for work that is only a guess.
+    unwanted: Option<AbortHandle>,
 }
 
 struct Decoded {
@@ -87,20 +92,23 @@ struct Decoded {
 }
 
 impl Whisper {
-    /// Loads a ggml file. It runs on Metal on Apple Silicon, and on the CPU elsewhere.
+    /// Loads a ggml file. It runs on the GPU if the build has one, as on Apple Silicon.
     pub fn load(path: &Path, settings: &HearingSettings) -> anyhow::Result<Self> {
         settings.validate()?;
         silence_logs();
         let cannot_load =
             || format!("cannot load the speech model {}; delete it and run `jarvis setup`", path.display());
+        // Flash attention stays off: with a shortened context it makes a quarter more errors, and is no quicker.
         let context = WhisperContext::new_with_params(path, WhisperContextParameters::default())
             .with_context(cannot_load)?;
         Ok(Self {
             state: context.create_state().with_context(cannot_load)?,
             vocabulary: Vocabulary::default(),
             ticket_talk: context.tokenize(TICKET_TALK, TICKET_TALK.len()).with_context(cannot_load)?.into(),
+            language: settings.language_code()?,
             threads: settings.thread_count(),
             abort: AbortHandle::default(),
+            unwanted: None,
             model: context,
         })
     }
@@ -172,18 +180,23 @@ impl Whisper {
             // SAFETY: `flag` is the pointer set below.
             unsafe { &*flag.cast::<AtomicBool>() }.load(Ordering::Relaxed)
         }
-        params.set_n_threads(super::cores::unshared(self.threads) as i32);
-        params.set_language(Some("en"));
+        let threads = super::cores::unshared(self.threads);
+        params.set_n_threads(threads as i32);
+        let started = Instant::now();
+        params.set_language(Some(self.language));
         params.set_no_context(true);
         params.set_print_progress(false);
-        // SAFETY: `self.abort` keeps the flag alive for the call, and the callback only reads it.
+        let abort = self.unwanted.as_ref().unwrap_or(&self.abort);
+        ensure!(!abort.is_aborted(), Aborted);
+        // SAFETY: `abort` keeps the flag alive for the call, and the callback only reads it.
         // whisper-rs 0.16's `set_abort_callback_safe` leaks, and casts its closure to the wrong type.
         unsafe {
             params.set_abort_callback(Some(is_aborted));
-            params.set_abort_callback_user_data(Arc::as_ptr(&self.abort.0).cast_mut().cast());
+            params.set_abort_callback_user_data(Arc::as_ptr(&abort.0).cast_mut().cast());
         }
         let outcome = self.state.full(params, samples);
-        ensure!(!self.abort.is_aborted(), Aborted);
+        tracing::debug!(threads, took = ?started.elapsed(), aborted = abort.is_aborted(), "ran Whisper");
+        ensure!(!abort.is_aborted(), Aborted);
         outcome.context("Whisper failed; run `jarvis doctor` to check the speech model")?;
         self.state.as_iter().map(|segment| Ok(segment.to_str_lossy()?.into_owned())).collect()
     }
@@ -198,14 +211,15 @@ impl SpeechToText for Whisper {
         }
         self.abort.0.store(false, Ordering::Relaxed);
         // ggml's fast matrix kernels need sizes that fill whole vectors.
-        let context = (positions + CONTEXT_MARGIN).next_multiple_of(32).clamp(LEAST_CONTEXT, FULL_CONTEXT);
+        let context =
+            (2 * positions + CONTEXT_MARGIN).next_multiple_of(32).clamp(LEAST_CONTEXT, FULL_CONTEXT);
         let mut decoded = self.decode(samples, context, &[])?;
         // A word or two is doubtful at any context.
         let doubtful = decoded.confidence < DOUBTFUL && decoded.text.split_whitespace().count() > 3;
         if context < FULL_CONTEXT && (decoded.looped || doubtful) {
             decoded = self.decode(samples, FULL_CONTEXT, &[])?;
         }
-        if ABOUT_TICKETS.is_match(&decoded.text) {
+        if self.language == ENGLISH && ABOUT_TICKETS.is_match(&decoded.text) {
             let primed = self.decode(samples, context, &self.ticket_talk.clone())?;
             let likeness =
                 strsim::normalized_levenshtein(&primed.text.to_lowercase(), &decoded.text.to_lowercase());
@@ -218,7 +232,7 @@ impl SpeechToText for Whisper {
             }
         }
         if !decoded.looped && decoded.confidence >= GUESSED {
-            decoded.text = self.vocabulary.with_ticket_keys(&decoded.text);
+            decoded.text = self.vocabulary.with_long_names(&self.vocabulary.with_ticket_keys(&decoded.text));
             decoded.text = self.with_vocabulary(samples, context, &decoded)?;
         }
         tracing::debug!(confidence = decoded.confidence, looped = decoded.looped, "transcribed a segment");
@@ -230,16 +244,18 @@ impl SpeechToText for Whisper {
         Ok(if decoded.confidence >= GUESSED { words.join(" ") } else { String::new() })
     }
 
-    fn preview(&mut self, samples: &[f32], unwanted: &AbortHandle) -> Option<String> {
+    fn preview(&mut self, samples: &[f32]) -> Option<String> {
         let (skipped, samples) = samples.split_at(samples.len().saturating_sub(PREVIEW_SAMPLES));
         let positions = samples.len() / SAMPLES_PER_POSITION + CONTEXT_MARGIN / 2;
-        let own = std::mem::replace(&mut self.abort, unwanted.clone());
         let decoded = self.decode(samples, positions.next_multiple_of(32).max(LEAST_PREVIEW_CONTEXT), &[]);
-        self.abort = own;
         let decoded = decoded.ok().filter(|decoded| decoded.confidence >= GUESSED)?;
         let spoken = spoken_words(&decoded.text);
         let words = without_repeats(&spoken.split_whitespace().collect::<Vec<_>>()).join(" ");
         (!words.is_empty()).then(|| if skipped.is_empty() { words } else { format!("… {words}") })
+    }
+
+    fn give_up_on(&mut self, unwanted: Option<AbortHandle>) {
+        self.unwanted = unwanted;
     }
 
     fn vocabulary(&self) -> Vocabulary {

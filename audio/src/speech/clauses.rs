@@ -5,6 +5,11 @@ const SHORTEST_AT_COMMA: usize = 24;
 /// Past this, any space ends the clause. Synthesis needs time and memory in step with length.
 const LONG: usize = 240;
 const LONGEST: usize = 2 * LONG;
+/// Speaking this many covers the writing of the next few, even on a slow computer.
+const PHRASE_WORDS: usize = 3;
+const STARTS_PHRASE: &str =
+    "is are was were has have can will that which who when where because and but or by with in for from to";
+const ENDS_PHRASE: &str = "is are was were";
 const ABBREVIATIONS: [&str; 9] = ["e.g", "i.e", "mr", "mrs", "ms", "dr", "prof", "vs", "approx"];
 
 /// The clauses, joined, are exactly the text, and do not depend on how it was cut into pieces.
@@ -29,6 +34,23 @@ impl Clauses {
     /// Returns the clauses that this piece completes.
     pub fn push(&mut self, piece: &str) -> Vec<String> {
         piece.chars().filter_map(|next| self.push_char(next)).collect()
+    }
+
+    /// Gives up what it holds as far as the last place where a speaker might draw breath, if there is one. That
+    /// sounds less natural than a whole clause, so it is for when the listener has heard nothing yet.
+    pub fn take_phrase(&mut self) -> Option<String> {
+        let words: Vec<&str> = self.clause.split_inclusive(' ').collect();
+        let is_among = |class: &str, at: usize| class.split(' ').any(|word| word == words[at].trim_end());
+        let is_break = |at: &usize| {
+            is_among(ENDS_PHRASE, at - 1)
+                || *at < words.len() && (words[at - 1].ends_with(", ") || is_among(STARTS_PHRASE, *at))
+        };
+        let at = (PHRASE_WORDS..=words.len())
+            .rfind(is_break)
+            .filter(|_| !self.clause.contains(['`', '[', '*']))?;
+        let phrase: String = self.clause.drain(..words[..at].concat().len()).collect();
+        self.chars -= phrase.chars().count();
+        Some(phrase)
     }
 
     /// Returns what is left when the text has ended.

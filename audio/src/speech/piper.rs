@@ -4,6 +4,7 @@ use std::{
     collections::HashMap,
     path::Path,
     sync::{Mutex, PoisonError},
+    time::Instant,
 };
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -103,7 +104,7 @@ impl TextToSpeech for Piper {
             text.len()
         );
         let pause = (PAUSE_SECONDS * self.sample_rate() as f32) as usize;
-        let mut speech = Vec::new();
+        let (mut speech, started) = (Vec::new(), Instant::now());
         for clause in Clauses::of(&speakable(text)) {
             let phonemes = phonemes(&clause, &self.config.espeak.voice)?;
             if phonemes.is_empty() {
@@ -115,6 +116,7 @@ impl TextToSpeech for Piper {
             speech.extend(samples.iter().map(|sample| sample * PEAK / peak));
             speech.resize(speech.len() + pause, 0.0);
         }
+        tracing::debug!(bytes = text.len(), took = ?started.elapsed(), "synthesised");
         Ok(speech)
     }
 

@@ -184,6 +184,8 @@ fn transcribed(texts: Vec<&'static str>, score: f32, clear_voice: f32) -> String
 
 fn segment(score: f32, clear_voice: f32) -> Segment {
     Segment {
+        voiced_frames: 0..0,
+        has_own_name: false,
         track: Track::Microphone,
         start: seconds(0.0),
         end: seconds(2.0),
@@ -274,6 +276,54 @@ fn a_bare_answer_is_released_at_once() {
     assert_eq!(shown(attention.heard(said(2.0, "Jarvis, stop."))), ["INSTRUCTION Jarvis, stop."]);
     attention.replied(seconds(4.0));
     assert_eq!(shown(attention.heard(said(5.0, "Yes, please."))), ["CONVERSATION Yes, please."]);
+}
+
+#[test]
+fn a_whole_question_is_released_at_once_and_whatever_may_go_on_is_held() {
+    let is_released = |text: &&str| !microphone().heard(said(0.0, text)).is_empty();
+    let whole = [
+        "Jarvis, what is a monad?",
+        "Hey Jarvis, how do vaccines work?",
+        "Jarvis, is the build green?",
+        "Jarvis, explain recursion.",
+        "Jarvis, can you explain recursion?",
+        "Jarvis, tell me a joke.",
+        "What time is it, Jarvis?",
+    ];
+    let open = [
+        "Jarvis, what is the",
+        "Jarvis, what is the capital of?",
+        "Jarvis, what is a monad",
+        "Jarvis, did you get that?",
+        "Jarvis, can you create a ticket?",
+        "Jarvis, why don't you file it?",
+        "Jarvis, what about the other one?",
+        "Jarvis, tell him that it works.",
+        "Jarvis, what is open? Close it.",
+    ];
+    assert_eq!(Vec::from_iter([&whole[..], &open].concat().into_iter().filter(is_released)), whole);
+}
+
+#[test]
+fn an_afterthought_to_a_question_is_meant_for_jarvis_and_later_talk_is_not() {
+    let script = [(0.0, "Jarvis, what is open?"), (1.8, "In the shop project."), (9.0, "Lunch?")];
+    assert_eq!(
+        play(microphone(), &script),
+        ["INSTRUCTION Jarvis, what is open?", "CONVERSATION In the shop project.", "BACKGROUND Lunch?"]
+    );
+}
+
+#[test]
+fn a_trained_wake_word_may_be_misspelt_but_not_replaced() {
+    let settings = HearingSettings { wake_word: "Athena".into(), ..HearingSettings::default() };
+    let level = |text, score| {
+        let mut attention = Attention::new(Track::Microphone, &settings);
+        attention.heard(Transcript { wake: WakeScore { score, at: seconds(0.5) }, ..said(0.0, text) });
+        attention.flush().first().map_or(Level::Background, |utterance| utterance.level)
+    };
+    assert_eq!(level("Atina, create a ticket.", 1.0), Level::Instruction);
+    assert_eq!(level("Atina, create a ticket.", 0.0), Level::Background);
+    assert_eq!(level("Robert, create a ticket.", 1.0), Level::Background);
 }
 
 #[test]

@@ -94,6 +94,23 @@ fn a_minute_of_silence_hum_or_clatter_gives_no_text() {
 }
 
 #[test]
+fn another_language_is_written_in_that_language() {
+    let file = tempfile::Builder::new().suffix(".wav").tempfile().unwrap();
+    let mut espeak = std::process::Command::new("espeak-ng");
+    espeak.args(["-v", "de", "-s", "130", "-w"]).arg(file.path()).arg("Guten Morgen. Ich habe eine Frage.");
+    assert!(espeak.status().unwrap().success());
+    let samples = jarvis_audio::AudioFile::read(file.path()).unwrap();
+    let settings = |language: &str| HearingSettings { language: language.into(), ..PARTS.settings.clone() };
+
+    let text = Whisper::load(&PARTS.whisper, &settings("de-DE")).unwrap().transcribe(&samples).unwrap();
+
+    assert!(text.contains("Guten Morgen"), "{text}");
+    assert_ne!(text, whisper().transcribe(&samples).unwrap());
+    settings("German").validate().unwrap();
+    assert!(settings("Klingon").validate().unwrap_err().to_string().contains("no language \"Klingon\""));
+}
+
+#[test]
 fn real_dishes_give_no_text() {
     let Some(noise) = jarvis_testkit::shared_data("noise") else { return };
     let heard = hearing(Track::Microphone).hear_file(noise.join("doing_the_dishes.flac")).unwrap();

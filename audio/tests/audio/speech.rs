@@ -14,6 +14,23 @@ fn a_clause_is_released_as_soon_as_it_is_known_to_have_ended() {
 }
 
 #[test]
+fn a_phrase_can_be_taken_before_its_clause_has_ended() {
+    for (start, phrase) in [
+        ("The capital of France is Par", Some("The capital of France is ")),
+        ("A monad wraps values with con", Some("A monad wraps values ")),
+        ("It is a", None),
+        ("The capital of the", None),
+        ("Run `make clean and then", None),
+    ] {
+        let mut clauses = Clauses::default();
+        clauses.push(start);
+        let taken = clauses.take_phrase();
+        assert_eq!(taken.as_deref(), phrase);
+        assert_eq!(taken.into_iter().chain(clauses.finish()).collect::<String>(), start);
+    }
+}
+
+#[test]
 fn lists_split_by_line_and_code_not_at_all() {
     let clauses = Clauses::of("Steps:\n1. Log in\n```\nrun. this\n```\nDone");
     assert_eq!(clauses, ["Steps:\n", "1. Log in\n", "```\nrun. this\n```\n", "Done"]);

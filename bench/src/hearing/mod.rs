@@ -1,5 +1,6 @@
 //! Measures the whole of hearing on real recordings. Each fault is listed on standard error.
 
+mod echo;
 mod recall;
 mod wer;
 
@@ -17,10 +18,14 @@ use jarvis_providers::Models;
 use serde_json::{Map, Value, json};
 
 use self::wer::WordErrors;
-use crate::clips::{VOICES, clips_in, was_trained_on};
+use crate::{
+    clips::{VOICES, clips_in, was_trained_on},
+    endurance,
+};
 
 const READ_SPEECH: &str = "speech-librispeech-test-other";
 const ACCENTED_SPEECH: &str = "speech-accented";
+const ECHO: &str = "echo-aec";
 const UNTRANSCRIBED: [&str; 3] =
     ["speech-librispeech-untranscribed", "speech-meetings-ami", "wake-negatives"];
 
@@ -38,11 +43,16 @@ pub struct Options {
     /// Whisper's threads. 0 means one for each core, up to four.
     #[arg(long, default_value_t = 0)]
     threads: usize,
+    /// As `speech_model` in the settings.
+    #[arg(long, default_value_t = HearingSettings::default().speech_model)]
+    speech_model: String,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Part {
     Recall,
+    NoisyRecall,
+    Echo,
     Noise,
     Words,
     Baseline,
@@ -69,7 +79,7 @@ pub async fn run(options: Options) -> Result<Value> {
     let settings = HearingSettings { threads: options.threads, ..HearingSettings::default() };
     let models = Models::new()?;
     let environment = models.onnx_environment().await?;
-    let speech_model = models.whisper(&settings.speech_model).await?;
+    let speech_model = models.whisper(&options.speech_model).await?;
     let hearing = Hearing::new(
         Listener::new(&environment, &models.wake_front_end().await?, Track::Microphone, &settings)?,
         Whisper::load(&speech_model, &settings)?,
@@ -79,15 +89,25 @@ pub async fn run(options: Options) -> Result<Value> {
     let mut bench = Bench { options, hearing, negatives: Vec::new(), negative_audio: Duration::ZERO };
     let mut figures = Map::new();
 
-    if bench.runs(Part::Recall) {
-        let mut clips = bench.clips("wake-jarvis")?;
-        clips.retain(|clip| !was_trained_on(clip));
-        ensure!(!clips.is_empty(), "every clip in wake-jarvis was trained on; add others to measure recall");
-        let mut voices = Vec::new();
-        for name in VOICES {
-            voices.push(Piper::load(&environment, &models.voice(name).await?)?.repeatable());
+    let mut voices = Vec::new();
+    for name in VOICES {
+        voices.push(Piper::load(&environment, &models.voice(name).await?)?.repeatable());
+    }
+    for part in [Part::Recall, Part::NoisyRecall] {
+        if bench.runs(part) {
+            let noises = (part == Part::NoisyRecall).then(|| bench.unseen_noises()).transpose()?;
+            let clips = bench.unseen("wake-jarvis", bench.options.every.get())?;
+            figures.extend(recall::measure(&mut bench.hearing, &clips, &voices, noises.as_deref())?);
         }
-        figures.extend(recall::measure(&mut bench.hearing, &clips, &voices)?);
+    }
+    if bench.runs(Part::Echo) {
+        let clips = if bench.has(ECHO) { clips_in(&bench.options.data, ECHO)? } else { Vec::new() };
+        let (own, recorded) = (
+            echo::by_own_voice(&mut bench.hearing, &voices)?,
+            echo::by_recordings(&mut bench.hearing, &clips)?,
+        );
+        figures.insert("self_wakes".into(), json!(own.1 + recorded.1));
+        figures.insert("self_wake_trials".into(), json!(own.0 + recorded.0));
     }
     if bench.runs(Part::Noise) {
         let mut texts = bench.hear_set("noise")?;
@@ -118,6 +138,7 @@ pub async fn run(options: Options) -> Result<Value> {
         }
     }
     figures.extend(bench.totals());
+    figures.extend(endurance::last_result(&["false_wakes", "synthesised"]));
     Ok(figures.into())
 }
 
@@ -137,6 +158,17 @@ impl Bench {
     fn clips(&self, set: &str) -> Result<Vec<PathBuf>> {
         eprintln!("Hearing {set}");
         Ok(clips_in(&self.options.data, set)?.into_iter().step_by(self.options.every.get()).collect())
+    }
+
+    fn unseen(&self, set: &str, every: usize) -> Result<Vec<PathBuf>> {
+        let clips = clips_in(&self.options.data, set)?.into_iter().filter(|clip| !was_trained_on(clip));
+        let clips = Vec::from_iter(clips.step_by(every));
+        ensure!(!clips.is_empty(), "every clip in {set} was trained on; add others to measure recall");
+        Ok(clips)
+    }
+
+    fn unseen_noises(&self) -> Result<Vec<Vec<f32>>> {
+        self.unseen("noise", 1)?.iter().map(|clip| Ok(AudioFile::read(clip)?)).collect()
     }
 
     /// Hears a set in which nobody calls Jarvis, and returns each clip's text.
@@ -179,6 +211,14 @@ impl Bench {
         if !self.negatives.is_empty() {
             totals.extend([
                 ("false_wakes", count(|(woke, _)| *woke)),
+                (
+                    "false_wakes_per_8h",
+                    json!(
+                        count(|(woke, _)| *woke)
+                            .as_f64()
+                            .map(|wakes| wakes * 8.0 * 3600.0 / self.negative_audio.as_secs_f64())
+                    ),
+                ),
                 ("false_wakes_unseen", count(|(woke, trained)| *woke && !trained)),
                 ("negative_clips", count(|_| true)),
                 ("negative_clips_unseen", count(|(_, trained)| !trained)),

@@ -15,7 +15,7 @@ pub struct Meeting {
     #[serde(skip)]
     pub name: String,
     pub project: String,
-    instruction: String,
+    pub instruction: String,
     /// Each fact is a list of its accepted spellings.
     facts: Vec<Vec<String>>,
     forbidden: Vec<String>,
@@ -49,6 +49,11 @@ impl Meeting {
         ensure!(!meetings.is_empty(), "{} holds no meeting (.toml)", folder.display());
         meetings.sort_by(|a, b| a.name.cmp(&b.name));
         Ok(meetings)
+    }
+
+    /// Each line without its speaker.
+    pub fn words(&self) -> impl Iterator<Item = &str> {
+        self.lines.iter().map(|line| line.split_once(": ").map_or(line.as_str(), |(_, text)| text))
     }
 
     pub fn names_project(&self, instruction: &str) -> bool {

@@ -5,17 +5,16 @@ mod meeting;
 use std::{
     collections::BTreeSet,
     path::{Path, PathBuf},
-    process::Command,
 };
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use jarvis_audio::Piper;
 use jarvis_protocol::{Level, Message, Role, ToolResult};
 use jarvis_providers::Models;
 use serde_json::{Value, json};
 
 pub use self::meeting::Meeting;
-use crate::clips::VOICES;
+use crate::{clips::VOICES, program::jarvis};
 
 pub const MEETINGS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/meetings");
 /// Where a ticket's quotes begin, under the default template.
@@ -41,22 +40,12 @@ struct Score {
 }
 
 pub async fn run(options: Options) -> Result<Value> {
-    let sets: &[&str] =
-        if options.tuning { &["tuning", "development", "check"] } else { &["tuning", "held-out"] };
-    let folders =
-        match options.data.map(|data| data.join("meetings-tickets")).filter(|folder| folder.is_dir()) {
-            Some(folder) => vec![folder],
-            None => sets.iter().map(|set| Path::new(MEETINGS).join(set)).collect(),
-        };
     let models = Models::new()?;
     let language_model = models.language(None).await?;
     let onnx = models.onnx_environment().await?;
     let (first, second) = (models.voice(VOICES[0]).await?, models.voice(VOICES[1]).await?);
     let voices = [Piper::load(&onnx, &first)?.repeatable(), Piper::load(&onnx, &second)?.repeatable()];
-    let mut meetings = Vec::new();
-    for folder in folders {
-        meetings.extend(Meeting::all_in(&folder)?);
-    }
+    let meetings = meetings(options.data.as_deref(), options.tuning)?;
     // One Workspace, with every meeting's project in it.
     let projects: BTreeSet<&str> = meetings.iter().map(|meeting| meeting.project.as_str()).collect();
     let settings = format!("[tickets]\nprojects = {}\n", json!(projects));
@@ -85,18 +74,22 @@ pub async fn run(options: Options) -> Result<Value> {
     }))
 }
 
+pub fn meetings(data: Option<&Path>, for_tuning: bool) -> Result<Vec<Meeting>> {
+    if let Some(folder) = data.map(|data| data.join("meetings-tickets")).filter(|folder| folder.is_dir()) {
+        return Meeting::all_in(&folder);
+    }
+    let sets: &[&str] =
+        if for_tuning { &["tuning", "development", "check"] } else { &["tuning", "held-out"] };
+    let each: Result<Vec<_>> =
+        sets.iter().map(|set| Meeting::all_in(&Path::new(MEETINGS).join(set))).collect();
+    Ok(each?.into_iter().flatten().collect())
+}
+
 /// In a new home, so that no meeting sees another.
 fn listen(recording: &Path, settings: &str) -> Result<Vec<Message>> {
     let home = tempfile::tempdir()?;
     std::fs::write(home.path().join("jarvis.toml"), settings)?;
-    let jarvis = std::env::current_exe()?.with_file_name("jarvis");
-    let output = Command::new(&jarvis)
-        .args(["listen", "--json"])
-        .arg(recording)
-        .env("JARVIS_HOME", home.path())
-        .output();
-    let output = output
-        .with_context(|| format!("cannot run {}; use scripts/bench, which builds it", jarvis.display()))?;
+    let output = jarvis(home.path())?.args(["listen", "--json"]).arg(recording).output()?;
     if !output.status.success() {
         eprint!("{}", String::from_utf8_lossy(&output.stderr));
     }

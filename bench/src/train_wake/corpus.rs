@@ -4,14 +4,12 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use fastrand::Rng;
-use jarvis_audio::{AudioFile, WakeFrontEnd};
-
-use super::{
-    augment::Augmenter,
-    examples::{Example, Name},
-    synthetic::Speech,
-    write,
+use jarvis_audio::{
+    AudioFile, WakeFrontEnd,
+    training::{Augmenter, Example, Name, broken},
 };
+
+use super::{synthetic::Speech, write};
 use crate::clips::{clips_in, fingerprint, hash, samples_in, trimmed};
 
 /// Raise this after changing how examples are made, so that cached ones are not used.
@@ -152,15 +150,4 @@ impl<'a> Corpus<'a> {
         }
         Ok(examples)
     }
-}
-
-/// "Jar", "vis", or the name backwards.
-fn broken(mut name: Vec<f32>, variation: usize) -> Vec<f32> {
-    let part = name.len() * 2 / 5;
-    match variation % 3 {
-        0 => name.truncate(part),
-        1 => name = name.split_off(part),
-        _ => name.reverse(),
-    }
-    name
 }

@@ -1,22 +1,19 @@
 //! Trains the wake word classifier and writes `audio/wake/`.
 
-mod augment;
 mod corpus;
-mod examples;
-mod fit;
 mod synthetic;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use jarvis_audio::{WakeClassifier, WakeFrontEnd};
+use jarvis_audio::{
+    WakeClassifier, WakeFrontEnd,
+    training::{Example, fit},
+};
 use jarvis_providers::Models;
 use serde_json::{Map, Value, json};
 
-use self::{
-    corpus::{Corpus, Group},
-    examples::Example,
-};
+use self::corpus::{Corpus, Group};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -42,7 +39,7 @@ pub async fn run(options: Options) -> Result<Value> {
     let training = Corpus::load(&options.data, &speech, false)?;
     let examples = training.examples(&mut front_end, &cache, options.seed)?;
     let examples: Vec<Example> = examples.into_iter().flat_map(|(_, examples)| examples).collect();
-    let classifier = fit::fit(&examples, options.epochs, options.seed);
+    let classifier = fit(&examples, options.epochs, options.seed);
 
     let mut fingerprints: Vec<String> =
         training.fingerprints.iter().map(|hash| format!("{hash:016x}\n")).collect();

@@ -4,7 +4,7 @@ use jarvis_protocol::{ClientEvent, Control, ErrorCode, Input, Level, Refusal, Se
 
 use super::{Kept, State};
 use crate::{
-    ears::Order,
+    ears::{Duty, Order},
     handle::{Answer, Request},
     pause::Pause,
 };
@@ -100,6 +100,7 @@ impl State {
         if !self.kept.desk.may_speak() {
             self.interrupt();
         }
+        let is_speaking = self.is_speaking();
         let Kept { uplink, desk, senses, off_the_record, .. } = &mut *self.kept;
         let switches = &desk.saved.switches;
         off_the_record.set(switches.here.off_the_record);
@@ -107,7 +108,11 @@ impl State {
             ears.order(Order { duty: desk.microphone_duty(), device: desk.settings.microphone.clone() });
         }
         if let Some(ears) = &senses.loopback {
-            ears.order(Order { duty: desk.loopback_duty(), device: None });
+            let duty = match desk.loopback_duty() {
+                Duty::Closed if is_speaking && desk.microphone_duty() != Duty::Closed => Duty::Cancel,
+                duty => duty,
+            };
+            ears.order(Order { duty, device: None });
         }
         if *senses.speaker.borrow() != desk.settings.speaker {
             senses.speaker.send_replace(desk.settings.speaker.clone());

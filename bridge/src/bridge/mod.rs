@@ -24,7 +24,7 @@ use crate::{
     BridgeEvent, Status,
     audience::Audience,
     desk::DeskState,
-    ears::EarsControl,
+    ears::{EarsControl, head_start},
     events::Reporter,
     handle::{Answer, Request},
     local_tools,
@@ -41,6 +41,8 @@ const TICK: Duration = Duration::from_millis(500);
 const STALE_REPLY_SECONDS: i64 = 120;
 /// A reply whose tokens stop for this long will not be finished.
 const TOKEN_PATIENCE: Duration = Duration::from_secs(120);
+/// Longer speech over a reply is more likely its echo.
+const INTERRUPTION: Duration = Duration::from_millis(1500);
 const ALERT_CHARS: usize = 400;
 
 pub(crate) enum Msg {
@@ -335,6 +337,11 @@ impl State {
             reports.due().into_iter().for_each(|report| self.kept.uplink.send_once(report));
         }
         let listening = self.kept.tracks.is_listening();
+        self.kept.senses.audience.expect(match self.is_speaking() {
+            true => INTERRUPTION,
+            false if listening => head_start::LONGEST,
+            false => Duration::ZERO,
+        });
         if std::mem::replace(&mut self.listening, listening) != listening {
             self.reporter.status(if listening { Status::Listening } else { Status::Passive });
         }

@@ -23,7 +23,7 @@ use tokio::{
 };
 use tokio_util::sync::CancellationToken;
 
-use super::{Arguments, Duty, Msg, Order, Source};
+use super::{Arguments, Duty, Msg, Order, Source, head_start::HeadStart};
 use crate::{
     BridgeEvent,
     audience::Meter,
@@ -32,6 +32,8 @@ use crate::{
 };
 
 const READ_EVERY: Duration = Duration::from_millis(30);
+/// While a turn may be about to end.
+const HURRIED_READ_EVERY: Duration = Duration::from_millis(8);
 const REOPEN_EVERY: Duration = Duration::from_secs(1);
 const SETTLE_EVERY: Duration = Duration::from_millis(120);
 /// A device that has given nothing for this long is idle, and not merely late.
@@ -52,6 +54,7 @@ pub(super) fn listen(
     let mut feed = Feed {
         arguments,
         listener: Listener::new(onnx, wake_front_end, source.track(), settings)?,
+        head_start: HeadStart::default(),
         meter: Meter::new(source.track(), audience.clone(), reporter.clone()),
         orders: arguments.control.order.subscribe(),
         duty: Duty::Hear,
@@ -77,6 +80,7 @@ enum Closing {
 struct Feed<'a> {
     arguments: &'a Arguments,
     listener: Listener,
+    head_start: HeadStart,
     meter: Meter,
     orders: watch::Receiver<Order>,
     /// Of the device that is open, or was last.
@@ -96,7 +100,9 @@ impl Feed<'_> {
             let closing =
                 match (duty != Duty::Closed).then(|| Recorder::open(kind, device.as_deref(), *timeline)) {
                     Some(Ok(recorder)) => {
-                        status.ready(&recorder.info().name);
+                        if duty != Duty::Cancel {
+                            status.ready(&recorder.info().name);
+                        }
                         self.duty = duty;
                         self.record(kind, recorder, requests)
                     }
@@ -109,12 +115,15 @@ impl Feed<'_> {
             }
             match closing.inspect_err(|_| status.closed())? {
                 Closing::Stopped => return Ok(()),
+                // Nobody asked for it, and the words of an echo are taken out all the same.
+                Closing::Lost(_) if duty == Duty::Cancel => {}
                 Closing::Lost(error) => status.failed(error),
                 Closing::Ordered => {
                     status.closed();
                     // Half an instruction must not be acted on.
                     if kind == DeviceKind::Microphone {
                         self.listener.flush()?;
+                        self.head_start = HeadStart::default();
                     }
                 }
             }
@@ -144,7 +153,11 @@ impl Feed<'_> {
         let mut canceller = EchoCanceller::new(played.clone());
         let mut flushes = Vec::new();
         loop {
-            match requests.recv_timeout(READ_EVERY) {
+            match requests.recv_timeout(if self.head_start.is_under_way() {
+                HURRIED_READ_EVERY
+            } else {
+                READ_EVERY
+            }) {
                 Ok(Msg::Flush(before)) => flushes.push(before),
                 Ok(Msg::Look) | Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => return Ok(Closing::Stopped),
@@ -164,11 +177,17 @@ impl Feed<'_> {
             } else if !samples.is_empty() {
                 played.push(start, &samples);
             }
+            if self.duty == Duty::Cancel {
+                continue;
+            }
             if block.samples.is_empty() && now > block.start + IDLE {
                 self.flush()?;
                 self.settle(now - IDLE);
             } else {
                 self.hear(start, &samples)?;
+            }
+            if kind == DeviceKind::Microphone {
+                self.start_early()?;
             }
             if self.duty == Duty::Hear && !samples.is_empty() {
                 self.meter.measure(&samples);
@@ -230,6 +249,19 @@ impl Feed<'_> {
         Ok(())
     }
 
+    fn start_early(&mut self) -> Result<()> {
+        let audience = &self.arguments.audience;
+        if let Some((segment, attempt)) = self.head_start.follow(&self.listener, audience.expected()) {
+            audience.make_way();
+            self.send(Job::HeadStart { segment, attempt });
+        }
+        if self.head_start.is_complete(&self.listener, &self.arguments.settings) {
+            self.flush()
+        } else {
+            Ok(())
+        }
+    }
+
     fn flush(&mut self) -> Result<()> {
         if let Some(segment) = self.listener.flush()? {
             self.transcribe(segment);
@@ -243,7 +275,7 @@ impl Feed<'_> {
         if self.duty == Duty::Guard {
             return self.pass(Heard::Voice(segment.start..segment.end));
         }
-        let mut orders = self.orders.clone();
+        let (head_start, mut orders) = (self.head_start.claim(&segment), self.orders.clone());
         let place = async {
             tokio::select! {
                 biased;
@@ -255,7 +287,7 @@ impl Feed<'_> {
         };
         if let Some(place) = Handle::current().block_on(place) {
             self.arguments.audience.make_way();
-            self.send(Job::Transcribe { segment, device: self.device.clone(), place });
+            self.send(Job::Transcribe { segment, head_start, device: self.device.clone(), place });
         }
     }
 

@@ -1,6 +1,7 @@
 //! One source of sound. Its thread reads the device or the files, and cuts the speech into segments.
 
 mod feed;
+pub(crate) mod head_start;
 
 use std::{
     collections::VecDeque,
@@ -42,6 +43,8 @@ pub(crate) struct Order {
 pub(crate) enum Duty {
     #[default]
     Closed,
+    /// For loopback, while Jarvis speaks: it only feeds the echo canceller.
+    Cancel,
     /// For loopback: it is kept out of the microphone, and never transcribed.
     Guard,
     Hear,

@@ -93,6 +93,45 @@ async fn stop_silences_a_reply_for_good() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn it_can_be_interrupted_over_loudspeakers() {
+    let _turn = take_turn().await;
+    let Some(audio) = VirtualAudio::in_own_process().unwrap() else { return };
+    let scene = Scene::new().await;
+    let (stop, heard) = (scene.recording("stop.wav", &[(3.0, "Jarvis, stop.")]), scene.path("speaker.wav"));
+    audio.echo_speaker_into_microphone().unwrap();
+    let mut running = scene.start(Input::Devices, Output::Speaker).await;
+    running.ready(&[Microphone, Speaker]).await;
+    let _recording = audio.record_speaker(&heard).unwrap();
+
+    running
+        .core
+        .reply(&(1..=60).map(|number| format!("Here is item {number} of the list. ")).collect::<String>());
+    sound_in(&heard).await;
+    audio.play_into_microphone(&stop).unwrap();
+
+    assert!(matches!(running.core.next().await, ClientEvent::Interrupted { .. }));
+    running.core.expect(Level::Instruction, "stop").await;
+    running.stop().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_breath_in_a_question_does_not_end_it() {
+    let _turn = take_turn().await;
+    let Some(audio) = VirtualAudio::in_own_process().unwrap() else { return };
+    let scene = Scene::new().await;
+    let halves = [(0.5, "Jarvis, what is the difference between"), (0.3, "a thread and a process?")];
+    let question = scene.recording("question.wav", &halves);
+    let mut running = scene.start(Input::Devices, Output::Silent).await;
+    running.ready(&[Microphone]).await;
+
+    audio.play_into_microphone(&question).unwrap();
+
+    let input = running.core.expect(Level::Instruction, "difference").await;
+    assert!(input.text.contains("process"), "{input:?}");
+    running.stop().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn a_call_cannot_command_and_its_words_come_before_the_instruction() {
     let _turn = take_turn().await;
     let Some(audio) = VirtualAudio::in_own_process().unwrap() else { return };

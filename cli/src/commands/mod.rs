@@ -24,6 +24,7 @@ mod token;
 mod transcribe;
 mod up;
 mod user;
+mod wake;
 mod workspace;
 
 use anyhow::Result;
@@ -68,6 +69,9 @@ pub enum Command {
     Listen(listen::Options),
     /// Hear files, with no Core and no Session
     Transcribe(transcribe::Options),
+    /// Train another wake word
+    #[command(subcommand)]
+    Wake(wake::Command),
     /// Speak
     Say(say::Options),
     /// Add, log in to and call MCP servers, or write one
@@ -109,6 +113,7 @@ impl Command {
             Self::Chat(choice) => chat::run(choice, &context).await,
             Self::Listen(options) => listen::run(options, &context).await,
             Self::Transcribe(options) => transcribe::run(options, &context).await,
+            Self::Wake(command) => wake::run(command, &context).await,
             Self::Say(options) => say::run(options, &context).await,
             Self::Mcp(command) => mcp::run(command, &context).await,
             Self::Memory(command) => memory::run(command, &context).await,

@@ -74,3 +74,22 @@ async fn listen_reports_a_bad_file_and_keeps_what_the_others_hold() {
     assert_has(&run.column("text").join(" "), &["stops working"]);
     assert_eq!(home.run(&["sessions", "show", "--json"]).await.json(), run.json());
 }
+
+#[tokio::test]
+async fn wake_train_refuses_what_it_cannot_learn_from() {
+    let home = Home::new().await;
+    write_wav(&home.path("silent.wav"), &[0.0; 32_000], SAMPLE_RATE).unwrap();
+    record(
+        &home.path("long.wav"),
+        USER,
+        &["Athena is the name that I would like you to answer to from now on."],
+    )
+    .await;
+
+    home.run(&["wake", "train", "jarvis"]).await.failed(&["knows that name"]);
+    home.run(&["wake", "train", "../Athena"]).await.failed(&["one word"]);
+    home.run(&["wake", "train", "Athena", "absent.wav"]).await.failed(&["absent.wav"]);
+    home.run(&["wake", "train", "Athena", "silent.wav"]).await.failed(&["silent.wav holds no word"]);
+    home.run(&["wake", "train", "Athena", "long.wav"]).await.failed(&["long.wav holds more than a name"]);
+    assert!(!home.path("wake").exists());
+}

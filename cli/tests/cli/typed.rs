@@ -146,7 +146,9 @@ async fn after_setup_doctor_finds_only_what_is_wrong() {
         problems.map(|check| format!("{} {}", check["check"], check["detail"])).collect::<Vec<_>>()
     };
 
-    assert_eq!(problems(home.run(&["doctor", "--json"]).await.succeeded()), [""; 0]);
+    let doctor = home.run(&["doctor", "--json"]).await.succeeded();
+    assert_has(&doctor.stdout, &["processor(s)", "ms to transcribe"]);
+    assert_eq!(problems(doctor), [""; 0]);
 
     let (_port, address) = closed_port();
     home.configure_with_model_at(Some(&format!("http://{address}/v1")), "");

@@ -29,7 +29,7 @@ async fn an_identity_follows_the_vectors_and_not_the_folder() {
     let folder = models.encoder(copy.path().to_str().unwrap()).await.unwrap();
     let open = |settings: EmbeddingSettings| {
         let model = Prefixed::new(
-            OnnxEmbedder::load_for_memory(&onnx, &folder, settings.pooling).unwrap(),
+            OnnxEmbedder::load_for_memory(&onnx, &folder, settings.pooling, None).unwrap(),
             &settings,
         );
         (model.identity(), model.embed(&["lunch".into()]).unwrap(), model.embed_query("lunch").unwrap())

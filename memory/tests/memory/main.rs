@@ -35,6 +35,27 @@ async fn texts_of_like_meaning_are_near() {
 }
 
 #[tokio::test]
+async fn an_idle_model_leaves_memory_and_is_read_again_when_needed() {
+    let (models, folder) = (Models::new().unwrap(), tempfile::tempdir().unwrap());
+    let (link, idle) = (folder.path().join("model"), std::time::Duration::from_millis(200));
+    let onnx = models.onnx_environment().await.unwrap();
+    let embedder = OnnxEmbedder::load_for_routing(&onnx, &link, Some(idle)).unwrap();
+    let embed = || embedder.embed(&["The login page is broken".into()]);
+    std::os::unix::fs::symlink(models.embedding().await.unwrap(), &link).unwrap();
+    let vector = embed().unwrap();
+
+    std::fs::rename(&link, folder.path().join("away")).unwrap();
+    let misses_its_files = |_| {
+        std::thread::sleep(2 * idle);
+        embed().is_err()
+    };
+    assert!((0..50).any(misses_its_files), "it stayed in memory");
+
+    std::fs::rename(folder.path().join("away"), &link).unwrap();
+    assert_eq!(embed().unwrap(), vector);
+}
+
+#[tokio::test]
 async fn a_text_has_one_unit_vector_whatever_its_batch() {
     let embedder = embedder().await;
     let mut texts: Vec<String> =

@@ -18,6 +18,8 @@ const IDENTITY: &str = "You are Jarvis, an assistant for people who build softwa
 const HISTORY_TOKENS: usize = 1500;
 /// History is cut at multiples of this many entries, so that its start stays cached for several turns.
 const HISTORY_STRIDE: Seq = 64;
+/// In entries: about sixteen turns, whose lines are all within `exchange_lines`.
+const SPOKEN_STRETCH: Seq = 192;
 const RECALLED_LINES: usize = 6;
 const LEAST_RELEVANCE: f32 = 0.35;
 /// How long a bare "yes" or "no" still answers a question in a chat reply.
@@ -76,6 +78,9 @@ pub(super) fn run(script: &mut Script) -> Run {
     let background = background(script, &request, &context.overheard, room / 2)?;
     let room = room.saturating_sub(estimated_tokens(&background));
     let for_memory = if context.recalled.is_some() { memory::RECALL_TOKENS.min(room / 4) } else { 0 };
+    if script.is_spoken() {
+        keep_latest_stretch(&mut context.exchange, script.instruction());
+    }
     if trim(&mut context.exchange, (room - for_memory).min(HISTORY_TOKENS)) {
         prompt.messages.push(message(Role::System, "Earlier messages are left out."));
     }
@@ -128,6 +133,17 @@ fn ends_in_question(script: &Script, exchange: &[Line]) -> bool {
             && line.entry.seq < instruction.seq
             && instruction.time.duration_since(line.time) < FOLLOW_UP
     })
+}
+
+/// A prompt whose start has moved must be read again in full, which a listener cannot wait for. So a spoken turn's
+/// history grows for a stretch of the Session, and then starts afresh from the exchange just before.
+fn keep_latest_stretch(history: &mut Vec<Line>, instruction: &Message) {
+    let stretch = instruction.seq / SPOKEN_STRETCH;
+    let first = history.partition_point(|line| line.entry.seq / SPOKEN_STRETCH < stretch);
+    let began = history.get(first).map_or(instruction.time, |line| line.time);
+    let lead_in = history[..first].iter().rposition(|line| line.role == Role::User);
+    history
+        .drain(..lead_in.filter(|at| began.duration_since(history[*at].time) < FOLLOW_UP).unwrap_or(first));
 }
 
 /// Drops the oldest lines until the rest fit. Returns whether any were dropped.

@@ -5,6 +5,7 @@ use crate::text::{pattern, sentence_spans};
 const CORRECTION: &str = "I haven't done that. I can work with tickets, answer questions, and use your computer when you say exactly what to do.";
 /// A claim shows within this many words of its sentence's start.
 const TELLING_WORDS: usize = 9;
+const HARMLESS_WORDS: usize = 3;
 
 fn opening(sentence: &str) -> String {
     sentence.split_whitespace().take(TELLING_WORDS).collect::<Vec<_>>().join(" ").replace('’', "'")
@@ -33,6 +34,17 @@ fn is_claim(sentence: &str) -> bool {
         .is_match(&opening)
 }
 
+/// The words up to the first that could be a claim's subject, if there are enough to be worth showing. So "The
+/// capital of France is" need not wait, and "The ticket was" does.
+fn harmless_start(sentence: &str) -> &str {
+    let subject = pattern!(
+        r"(?i)\b(?:i|done|sure|okay|ok|yes|alright|all|(?:it|that)['’]s|ticket|issue|email|message|reminder|timer|alarm|branch|meeting)\b"
+    );
+    let start = &sentence[..subject.find(sentence).map_or(sentence.len(), |found| found.end())];
+    let is_enough = start.split_whitespace().count() >= HARMLESS_WORDS && !is_claim(start);
+    if is_enough { start } else { "" }
+}
+
 /// The start of a reply still being written that is safe to show. It only ever grows.
 pub(crate) fn releasable(text: &str) -> &str {
     let text = text.trim_start();
@@ -42,6 +54,7 @@ pub(crate) fn releasable(text: &str) -> &str {
         let words = sentence.split_whitespace().count();
         let undecided = words < 2 || (could_become_a_claim(sentence) && words <= TELLING_WORDS);
         if is_claim(sentence) || (undecided && index + 1 == spans.len()) {
+            end += harmless_start(sentence).len();
             break;
         }
         end += sentence.len();
@@ -53,7 +66,10 @@ pub(crate) fn releasable(text: &str) -> &str {
 pub(super) fn honest(text: &str) -> String {
     let spans = sentence_spans(text.trim());
     match spans.iter().position(|sentence| is_claim(sentence)) {
-        Some(first) => spans[..first].concat() + CORRECTION,
+        Some(first) => match harmless_start(spans[first]).trim_end() {
+            "" => spans[..first].concat() + CORRECTION,
+            shown => format!("{}{shown}… {CORRECTION}", spans[..first].concat()),
+        },
         None => spans.concat(),
     }
 }

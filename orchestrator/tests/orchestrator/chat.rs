@@ -33,6 +33,34 @@ fn a_claim_to_have_acted_is_neither_streamed_nor_said() {
 }
 
 #[test]
+fn a_start_that_claims_nothing_is_streamed_and_broken_off_if_a_claim_follows() {
+    let mut scene = in_mid_reply_with("The capital of France is");
+    assert_eq!(streamed(&scene), "The capital of France is");
+
+    scene = Scene::new();
+    scene.answers.push_back(Ok("The new login ticket has been created.".into()));
+    let reply = scene.write("Send a message to the team.");
+    assert!(reply.starts_with("The new login ticket… I haven't done that."), "{reply}");
+    assert_eq!(streamed(&scene), "The new login ticket");
+}
+
+#[test]
+fn a_spoken_prompt_seldom_moves_its_start_and_always_holds_the_exchange_before() {
+    let mut scene = Scene::new();
+    for round in 0..40 {
+        scene.say(&format!("Jarvis, explain how a hash map works. Part {round}."));
+    }
+    assert_eq!(scene.prompts.len(), 40);
+    let mut moves = 0;
+    for (round, pair) in scene.prompts.windows(2).enumerate() {
+        let (earlier, later) = (&pair[0].messages, &pair[1].messages);
+        assert!(later.iter().any(|message| message.text.contains(&format!("Part {round}."))), "{later:?}");
+        moves += usize::from(!later.starts_with(&earlier[..earlier.len() - 1]));
+    }
+    assert!((1..=3).contains(&moves), "{moves}");
+}
+
+#[test]
 fn a_long_history_is_trimmed_and_the_instruction_and_system_prompt_survive() {
     let mut scene = Scene::new();
     scene.settings.models = jarvis_orchestrator::ModelChoices::only(600);
@@ -77,13 +105,17 @@ fn a_yes_follows_up_on_a_question_in_a_chat_reply() {
 }
 
 fn in_mid_reply() -> Scene {
+    in_mid_reply_with("Once there was a cat, who")
+}
+
+fn in_mid_reply_with(start: &str) -> Scene {
     let mut scene = Scene::new();
     scene.hear("Jarvis, tell me a joke.", Level::Instruction, Some(Track::Microphone));
     while !matches!(scene.work.front(), Some((_, jarvis_orchestrator::Work::Generate(_)))) {
         assert!(scene.work_once());
     }
     let work = scene.work[0].0;
-    scene.step(Event::Streamed { work, text: "Once there was a cat, who".into() });
+    scene.step(Event::Streamed { work, text: start.into() });
     scene
 }
 

@@ -38,7 +38,8 @@ pub struct LocalModel {
     setup: Setup,
     timeout: Duration,
     /// Requests take turns here, in the order that they came.
-    worker: Mutex<Worker>,
+    worker: Arc<Mutex<Worker>>,
+    unload_after: Option<Duration>,
     /// Calls of `generate` that run or wait.
     demand: watch::Sender<usize>,
     /// Keeps all but one `warm` out of the queue for the worker.
@@ -82,7 +83,8 @@ impl LocalModel {
                 prompts,
             },
             timeout: settings.timeout(),
-            worker: Mutex::new(worker),
+            worker: Arc::new(Mutex::new(worker)),
+            unload_after: models.unload_after(),
             demand: watch::Sender::new(0),
             warming: Mutex::new(()),
             process_id: AtomicU32::new(0),
@@ -109,12 +111,17 @@ impl LocalModel {
         let mut worker = self.worker.lock().await;
         worker.last_job += 1;
         let id = worker.last_job;
+        self.unload_if_none_follows(id);
         let process = self.ensure_started(&mut worker).await?;
         let _running = process.start(Job { id, request, warm: tokens.is_none() });
-        let mut reply = String::new();
+        let (mut reply, started, read_before) = (String::new(), Instant::now(), self.evaluated_tokens());
         loop {
             match timeout(self.timeout, process.next_report()).await {
                 Ok(Some(Report::Wrote(job, text))) if job == id => {
+                    if reply.is_empty() {
+                        let read = self.evaluated_tokens() - read_before;
+                        tracing::debug!(read, took = ?started.elapsed(), "wrote a first token");
+                    }
                     reply.push_str(&text);
                     // The reply is still wanted when nobody follows it as it comes.
                     let _ = tokens.as_ref().map(|tokens| tokens.send(text));
@@ -136,6 +143,18 @@ impl LocalModel {
                 }
             }
         }
+    }
+
+    fn unload_if_none_follows(&self, job: JobId) {
+        let (Some(idle), worker) = (self.unload_after, Arc::downgrade(&self.worker)) else { return };
+        tokio::spawn(async move {
+            // The job holds the lock until it ends.
+            drop(worker.upgrade()?.lock().await);
+            sleep(idle).await;
+            let worker = worker.upgrade()?;
+            let mut worker = worker.lock().await;
+            (worker.last_job == job).then(|| drop(worker.process.take()))
+        });
     }
 
     async fn ensure_started<'a>(&self, worker: &'a mut Worker) -> Result<&'a mut Process, ModelError> {

@@ -138,7 +138,7 @@ impl LanguageSettings {
         Duration::from_secs(self.timeout_seconds.into())
     }
 
-    pub(super) fn threads(&self) -> u16 {
+    pub fn threads(&self) -> u16 {
         // Larger machines count hyperthreads or efficiency cores, and ggml waits for its slowest thread.
         let processors = std::thread::available_parallelism().map_or(1, usize::from);
         self.threads

@@ -96,7 +96,7 @@ pub(super) struct Format {
 }
 
 pub(super) const GGML: Format =
-    Format { name: "ggml", magic: b"lmgg", group: "whisper", file: "model.bin", convert: Recipe::Whisper };
+    Format { name: "ggml", magic: b"lmgg", group: "speech", file: "model.bin", convert: Recipe::Whisper };
 pub(super) const GGUF: Format =
     Format { name: "GGUF", magic: b"GGUF", group: "language", file: "model.gguf", convert: Recipe::Llama };
 

@@ -10,6 +10,7 @@ mod wheel;
 use std::{
     path::{Path, PathBuf},
     sync::Mutex,
+    time::Duration,
 };
 
 use anyhow::{Context, Result, anyhow, bail};
@@ -32,6 +33,7 @@ pub struct Models {
     folder: PathBuf,
     hub: Hub,
     is_offline: bool,
+    unload_after: Option<Duration>,
 }
 
 impl Models {
@@ -46,7 +48,7 @@ impl Models {
     }
 
     pub fn at(folder: impl Into<PathBuf>) -> Self {
-        Self { folder: folder.into(), hub: Hub::default(), is_offline: false }
+        Self { folder: folder.into(), hub: Hub::default(), is_offline: false, unload_after: None }
     }
 
     /// Fetches from this hub, instead of `HF_ENDPOINT` or huggingface.co.
@@ -62,6 +64,15 @@ impl Models {
     /// If so, a model that needs a download is an error. The user's own folders are still converted.
     pub fn offline(self, is_offline: bool) -> Self {
         Self { is_offline, ..self }
+    }
+
+    /// A language or embedding model that has been idle for so long leaves memory, until it is next needed.
+    pub fn unloading_after(self, unload_after: Option<Duration>) -> Self {
+        Self { unload_after, ..self }
+    }
+
+    pub fn unload_after(&self) -> Option<Duration> {
+        self.unload_after
     }
 
     pub fn folder(&self) -> &Path {

@@ -113,3 +113,18 @@ async fn a_busy_worker_ends_when_its_input_closes() {
     assert!(reports.all(|report| report.contains("progressed")), "it finished the job");
     assert!(worker.wait().unwrap().success());
 }
+
+#[tokio::test]
+async fn an_idle_worker_ends_on_a_setting_and_starts_again_when_asked() {
+    let fixture = Fixture::new().await;
+    let models = jarvis_providers::Models::at(fixture.cache.path());
+    let models = models.unloading_after(Some(std::time::Duration::from_millis(500)));
+    let model = jarvis_providers::LocalModel::open(&fixture.settings, &models).await.unwrap();
+    let reply = ask(&model, capital_of_france()).await.unwrap();
+    let first = model.process_id();
+
+    until(|| kill(Pid::from_raw(first.unwrap() as i32), None).is_err()).await;
+
+    assert_eq!(ask(&model, capital_of_france()).await.unwrap(), reply);
+    assert_ne!(model.process_id(), first);
+}

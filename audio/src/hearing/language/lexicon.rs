@@ -25,6 +25,9 @@ pub const MODALS: &str = "can could will would should shall may might must to do
 
 pub const QUESTION_WORDS: &str = "what what's when when's where where's who who's why how how's which whose";
 
+/// Commands that are answered in words alone.
+pub const ASKS_FOR_WORDS: &str = "explain describe define";
+
 /// Verbs that open a command.
 pub const COMMANDS: &str = "add amend approve ask assign book bring build call cancel change check close comment \
     compare copy create delete deploy do don't draft edit email explain file find fix forget get give go help let \

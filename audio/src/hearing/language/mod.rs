@@ -4,8 +4,11 @@ mod address;
 mod lexicon;
 mod name;
 
-use lexicon::{ANSWERS, CONJUNCTIONS, DETERMINERS, OPENERS, PREPOSITIONS};
-pub use name::{name_is_missing, restore_name, settle_name, settle_own_name, sounds_like_the_name};
+use lexicon::{
+    ANSWERS, ASKS_FOR_WORDS, AUXILIARIES, CONJUNCTIONS, DETERMINERS, MODALS, OPENERS, PREPOSITIONS,
+    QUESTION_WORDS,
+};
+pub use name::{name_is_missing, restore_name, settle_name, sounds_like_the_name};
 
 const NAME: &str = "jarvis";
 
@@ -57,6 +60,8 @@ pub enum Shape {
     Answer,
     /// "Jarvis, create a ticket for".
     Fragment,
+    /// "Jarvis, what is a monad?" It asks only for words, and nothing suggests that more is coming.
+    Question,
     Sentence,
 }
 
@@ -81,8 +86,34 @@ pub fn shape_of(text: &str) -> Shape {
         Shape::Name
     } else if words.last().is_some_and(trails_off) {
         Shape::Fragment
+    } else if words.split_inclusive(Word::ends_sentence).next_back().is_some_and(is_whole_question) {
+        Shape::Question
     } else {
         Shape::Sentence
+    }
+}
+
+/// "Did you get that?" leads up to something, and "Can you make a ticket?" may be followed by its details.
+fn is_whole_question(sentence: &[Word]) -> bool {
+    let is_padding = |word: &&Word| word.is_name() || word.is(OPENERS) || word.is("and");
+    let words: Vec<&Word> = sentence.iter().skip_while(is_padding).collect();
+    let is_asked = sentence.last().is_some_and(|word| word.mark.contains('?'));
+    let is_closed = sentence.last().is_some_and(Word::ends_sentence);
+    match words[..] {
+        // Whisper puts a question mark after half a question too.
+        [.., last]
+            if [PREPOSITIONS, CONJUNCTIONS, DETERMINERS, AUXILIARIES].iter().any(|class| last.is(class)) =>
+        {
+            false
+        }
+        [modal, you, verb, _, ..] if modal.is(MODALS) && you.is("you") => {
+            is_closed && verb.is(ASKS_FOR_WORDS)
+        }
+        [verb, _, ..] if verb.is(ASKS_FOR_WORDS) => is_closed,
+        [verb, me, _, ..] if verb.is("tell") => is_closed && me.is("me us"),
+        [first, second, _, ..] if first.is(AUXILIARIES) => is_asked && !second.is("you we i"),
+        [first, second, _, ..] => is_asked && first.is(QUESTION_WORDS) && !second.is("about don't not"),
+        _ => false,
     }
 }
 
@@ -111,6 +142,6 @@ pub fn join(first: &str, second: &str) -> String {
     match shape_of(first) {
         Shape::Name => format!("{}, {second}", open.trim_end_matches(',')),
         Shape::Fragment => format!("{open} {second}"),
-        Shape::Answer | Shape::Sentence => format!("{first} {second}"),
+        Shape::Answer | Shape::Question | Shape::Sentence => format!("{first} {second}"),
     }
 }

@@ -14,6 +14,7 @@ const FOR_THE_SAME_SOUND: f32 = 0.05;
 const FOR_A_LIKE_SOUND: f32 = 0.8;
 const FOR_ANY_SOUND: f32 = 0.99;
 const FOR_A_NEAR_MISS: f32 = 0.9999;
+const LIKE_SPELLING: f64 = 0.5;
 /// The score at which a transcript without the name is doubted.
 const FOR_A_SECOND_LOOK: f32 = 0.5;
 /// Speech no longer than this has room for the name and nothing else.
@@ -36,7 +37,10 @@ fn pattern(text: &str) -> Regex {
 }
 
 /// The text with the name spelt "Jarvis" wherever it was heard, and whether it addresses Jarvis.
-pub fn settle_name(transcript: &Transcript) -> (String, bool) {
+pub fn settle_name(transcript: &Transcript, own_wake_word: Option<&str>) -> (String, bool) {
+    if let Some(wake_word) = own_wake_word {
+        return settle_own_name(transcript, wake_word);
+    }
     let mut text = transcript.text.clone();
     for place in places_of_name(transcript).into_iter().rev() {
         text.replace_range(place, "Jarvis");
@@ -46,10 +50,17 @@ pub fn settle_name(transcript: &Transcript) -> (String, bool) {
     (text.trim().into(), addressed)
 }
 
-/// As `settle_name`, for a wake word of the user's choice. Where it calls Jarvis it is written "Jarvis",
-/// which is the one name that the rest of hearing, and the Core, know.
-pub fn settle_own_name(text: &str, wake_word: &str) -> (String, bool) {
-    let words = words_of(text);
+/// A wake word of the user's choice is written "Jarvis" where it calls Jarvis, since that is the one name
+/// that the rest of hearing, and the Core, know. A classifier that was trained on little only excuses a spelling.
+fn settle_own_name(Transcript { text, wake, .. }: &Transcript, wake_word: &str) -> (String, bool) {
+    let mut words = words_of(text);
+    let likeness = |word: &Word| strsim::normalized_levenshtein(&word.plain, wake_word);
+    let likest = words.iter_mut().max_by(|one, other| likeness(one).total_cmp(&likeness(other)));
+    if let Some(word) =
+        likest.filter(|word| wake.score >= FOR_A_LIKE_SOUND && likeness(word) >= LIKE_SPELLING)
+    {
+        word.plain = wake_word.into();
+    }
     let calls = |index: &usize| words[*index].plain == wake_word && address::addresses(&words, *index);
     let (mut text, mut addressed) = (text.to_owned(), false);
     for index in (0..words.len()).rev().filter(calls) {

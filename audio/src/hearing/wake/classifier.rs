@@ -1,6 +1,8 @@
 //! Our wake word classifier: one hidden layer over a window of embeddings.
 
-use anyhow::ensure;
+use std::path::Path;
+
+use anyhow::{Context, ensure};
 
 use super::Embedding;
 
@@ -21,10 +23,21 @@ impl WakeClassifier {
     pub const UNIT: usize = Self::INPUTS + 2;
 
     pub fn trained() -> anyhow::Result<Self> {
-        let (values, rest) = TRAINED.as_chunks::<4>();
+        Self::from_bytes(TRAINED)
+    }
+
+    pub fn read(path: &Path) -> anyhow::Result<Self> {
+        let read = std::fs::read(path).map_err(Into::into).and_then(|bytes| Self::from_bytes(&bytes));
+        read.with_context(|| {
+            format!("cannot use {}; delete it, or run `jarvis wake train` again", path.display())
+        })
+    }
+
+    fn from_bytes(bytes: &[u8]) -> anyhow::Result<Self> {
+        let (values, rest) = bytes.as_chunks::<4>();
         ensure!(
             rest.is_empty() && values.len() % Self::UNIT == 1,
-            "the wake word's weights do not fit the classifier; run `scripts/bench train-wake`"
+            "the wake word's weights do not fit the classifier"
         );
         Ok(Self { parameters: values.iter().copied().map(f32::from_le_bytes).collect() })
     }

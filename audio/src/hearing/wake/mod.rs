@@ -1,4 +1,4 @@
-//! How much the last second or so sounds like "Jarvis".
+//! How much the last second or so sounds like the wake word.
 
 mod classifier;
 mod front_end;
@@ -30,10 +30,14 @@ pub(super) struct WakeScorer {
 }
 
 impl WakeScorer {
-    pub fn load(environment: &Environment, folder: &Path) -> anyhow::Result<Self> {
+    pub fn load(
+        environment: &Environment,
+        folder: &Path,
+        classifier: WakeClassifier,
+    ) -> anyhow::Result<Self> {
         let front_end = WakeFrontEnd::load(environment, folder)?;
         let window = vec![front_end.silence(); WakeClassifier::WINDOW];
-        Ok(Self { front_end, classifier: WakeClassifier::trained()?, window, scores: Vec::new() })
+        Ok(Self { front_end, classifier, window, scores: Vec::new() })
     }
 
     pub fn reset(&mut self) {
@@ -56,10 +60,14 @@ impl WakeScorer {
 
     /// The best score of the speech that ended at `end`. Later scores stay for the speech that follows.
     pub fn take_peak(&mut self, end: Duration) -> WakeScore {
-        let due = self.scores.iter().filter(|score| score.at <= end + LAG);
-        let peak = due.copied().max_by(|a, b| a.score.total_cmp(&b.score));
+        let peak = self.peak(end);
         self.scores.retain(|score| score.at > end);
-        peak.unwrap_or_default()
+        peak
+    }
+
+    pub fn peak(&self, end: Duration) -> WakeScore {
+        let due = self.scores.iter().filter(|score| score.at <= end + LAG);
+        due.copied().max_by(|a, b| a.score.total_cmp(&b.score)).unwrap_or_default()
     }
 
     /// As `take_peak`, but first adds the silence that audio cut off at `now` lacks.

@@ -84,7 +84,11 @@ impl Weights {
 pub enum Precision {
     Single = 0,
     Half = 1,
+    /// Q8_0: blocks of bytes, each with its scale.
+    Byte = 8,
 }
+
+pub const BLOCK: usize = 32;
 
 /// Holds at least one float, in at least one dimension.
 pub struct Tensor<'a>(TensorView<'a>);
@@ -107,6 +111,7 @@ impl Tensor<'_> {
         match precision {
             Precision::Single => values * 4,
             Precision::Half => values * 2,
+            Precision::Byte => values + 2 * values / BLOCK as u64,
         }
     }
 
@@ -130,6 +135,7 @@ impl Tensor<'_> {
                     halves.convert_from_f32_slice(&values);
                     halves.iter().map(|half| half.to_le_bytes()).collect::<Vec<_>>().into_flattened()
                 }
+                Precision::Byte => values.chunks(BLOCK).flat_map(quantised).collect(),
             };
             output.write_all(&bytes)?;
         }
@@ -145,4 +151,10 @@ impl Tensor<'_> {
             _ => bytes.as_chunks().0.iter().map(|&single| f32::from_le_bytes(single)).collect(),
         }
     }
+}
+
+fn quantised(block: &[f32]) -> impl Iterator<Item = u8> {
+    let scale = block.iter().fold(f32::MIN_POSITIVE, |largest, value| largest.max(value.abs())) / 127.0;
+    let bytes = block.iter().map(move |value| ((value / scale).round() as i8).cast_unsigned());
+    f16::from_f32(scale).to_le_bytes().into_iter().chain(bytes)
 }

@@ -12,7 +12,7 @@ use serde::Deserialize;
 
 use super::{
     Inputs, read_json,
-    weights::{Precision, Weights},
+    weights::{BLOCK, Precision, Weights},
 };
 use crate::models::progress::Progress;
 
@@ -23,6 +23,8 @@ pub const INPUTS: Inputs = Inputs {
 };
 
 const MAGIC: usize = 0x6767_6d6c;
+/// The file's type, Q8_0, plus a thousand times the version of ggml's quantisation.
+const MOSTLY_BYTES: usize = 2007;
 /// Whisper's spectrum: 400-sample windows at 16 kHz.
 const FREQUENCY_BINS: usize = 201;
 const TOP_HERTZ: f64 = 8000.0;
@@ -43,6 +45,10 @@ struct Config {
 fn config(folder: &Path) -> Result<Config> {
     let config: Config = read_json(folder, "config.json")?;
     ensure!(matches!(config.num_mel_bins, 80 | 128), "Whisper has 80 or 128 mel bins; choose another model");
+    ensure!(
+        config.d_model.is_multiple_of(BLOCK),
+        "its width is not a multiple of {BLOCK}; choose another model"
+    );
     Ok(config)
 }
 
@@ -63,7 +69,7 @@ pub fn write(source: &Path, output: &Path) -> Result<()> {
         config.decoder_attention_heads,
         config.decoder_layers,
         config.num_mel_bins,
-        Precision::Half as usize,
+        MOSTLY_BYTES,
     ];
     write_integers(&mut output, header)?;
 
@@ -84,8 +90,11 @@ pub fn write(source: &Path, output: &Path) -> Result<()> {
     for (name, tensor) in weights.tensors()?.iter().filter(|(name, _)| !name.starts_with("proj_out")) {
         let name = ggml_name(name);
         let mut shape = tensor.shape().to_vec();
-        let single = shape.len() == 1 || name.ends_with("positional_embedding");
-        let precision = if single { Precision::Single } else { Precision::Half };
+        let precision = match shape.len() {
+            2 if !name.ends_with("positional_embedding") => Precision::Byte,
+            3 => Precision::Half,
+            _ => Precision::Single,
+        };
         if name.starts_with("encoder.conv") && name.ends_with("bias") {
             shape.push(1);
         }

@@ -3,9 +3,9 @@
 use std::f32::consts::PI;
 
 use fastrand::Rng;
-use jarvis_audio::{Embedding, WakeClassifier};
 
 use super::examples::Example;
+use crate::{Embedding, WakeClassifier};
 
 const INPUTS: usize = WakeClassifier::INPUTS;
 const UNIT: usize = WakeClassifier::UNIT;
@@ -36,7 +36,7 @@ pub fn fit(examples: &[Example], epochs: usize, seed: u64) -> WakeClassifier {
             }
             adam.step(&mut classifier.parameters, &gradient, rate);
         }
-        eprintln!("Epoch {} of {epochs}: loss {:.4}", epoch + 1, loss / examples.len() as f32);
+        tracing::info!("Epoch {} of {epochs}: loss {:.4}", epoch + 1, loss / examples.len() as f32);
     }
     scale.fold_into(&mut classifier);
     classifier

@@ -1,5 +1,7 @@
 //! `jarvis doctor`: tries each part, and says what is wrong and how to mend it. It fetches nothing.
 
+mod speed;
+
 use anyhow::{Result, anyhow, bail, ensure};
 use jarvis_audio::{DeviceKind, probe};
 use jarvis_cluster::Pairing;
@@ -60,7 +62,11 @@ pub async fn run(context: &Context) -> Result<()> {
             check_core(&mut report, context, &settings).await?;
             check_pairing(&mut report, context).await?;
             report.prefer("dashboard", check_dashboard(context))?;
+            let problems = report.problems;
             check_models(&mut report, &settings).await?;
+            if report.problems == problems {
+                speed::check(&report, &settings).await?;
+            }
             check_devices(&report, &settings)?;
             check_tools(&report, context, &settings)?;
             check_mcp(&mut report, context, &settings).await?;

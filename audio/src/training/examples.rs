@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use anyhow::{Context, Result};
-use jarvis_audio::{Embedding, WakeClassifier, WakeFrontEnd};
 
-use crate::clips::samples_in;
+use super::samples_in;
+use crate::{Embedding, WakeClassifier, WakeFrontEnd};
 
 const WIDTH: usize = WakeClassifier::INPUTS / WakeClassifier::WINDOW;
 

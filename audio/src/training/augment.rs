@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use anyhow::Result;
 use fastrand::Rng;
-use jarvis_audio::{Resampler, SAMPLE_RATE};
 
-use crate::clips::{loudness, samples_in};
+use super::{loudness, samples_in};
+use crate::{Resampler, SAMPLE_RATE};
 
 pub struct Augmenter<'a> {
     pub rng: Rng,
