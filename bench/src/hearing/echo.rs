@@ -22,7 +22,7 @@ const ROOMS: [(f32, f32); 3] = [(0.1, 0.03), (0.4, 0.1), (1.0, 0.25)];
 /// Loopback opens with the reply's first token, about this long before its sound.
 const LEAD_SECONDS: f32 = 0.2;
 
-/// Gives how many trials there were, and how many woke it. A canceller starts afresh for each, as for each reply.
+/// Gives how many trials there were, and how many woke it. A canceller starts afresh for each, as for a first reply.
 pub fn by_own_voice(hearing: &mut TimedHearing, voices: &[Piper]) -> Result<(usize, usize)> {
     let (mut trials, mut wakes) = (0, 0);
     for (text, voice) in REPLIES.iter().flat_map(|text| voices.iter().map(move |voice| (text, voice))) {

@@ -11,7 +11,7 @@ use jarvis_audio::{AbortHandle, Frame, HearingSettings, Listener, Segment, Trans
 /// A shorter gap lies within a word.
 const START_AFTER: Duration = Duration::from_millis(60);
 /// A short word may yet end in the burst of a "p" or "t", and Whisper's encoder cannot be called back.
-const START_AFTER_ONE_WORD: Duration = Duration::from_millis(180);
+const START_AFTER_ONE_WORD: Duration = Duration::from_millis(390);
 /// However quick Whisper is, a breath must not end a turn.
 const END_AFTER: Duration = Duration::from_millis(240);
 const ONE_WORD: Duration = Duration::from_millis(900);
