@@ -93,24 +93,25 @@ async fn stop_silences_a_reply_for_good() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn it_can_be_interrupted_over_loudspeakers() {
+async fn loopback_is_open_for_the_echo_canceller_only_while_it_speaks() {
     let _turn = take_turn().await;
     let Some(audio) = VirtualAudio::in_own_process().unwrap() else { return };
     let scene = Scene::new().await;
-    let (stop, heard) = (scene.recording("stop.wav", &[(3.0, "Jarvis, stop.")]), scene.path("speaker.wav"));
-    audio.echo_speaker_into_microphone().unwrap();
     let mut running = scene.start(Input::Devices, Output::Speaker).await;
     running.ready(&[Microphone, Speaker]).await;
-    let _recording = audio.record_speaker(&heard).unwrap();
+    let streams_come_to = async |count| {
+        while audio.capture_streams().unwrap() != count {
+            tokio::time::sleep(Duration::from_millis(100)).await;
+        }
+        Some(())
+    };
+    assert_eq!(audio.capture_streams().unwrap(), 1);
 
-    running
-        .core
-        .reply(&(1..=60).map(|number| format!("Here is item {number} of the list. ")).collect::<String>());
-    sound_in(&heard).await;
-    audio.play_into_microphone(&stop).unwrap();
+    running.core.reply(&"Here is the next item on the list. ".repeat(4));
 
-    assert!(matches!(running.core.next().await, ClientEvent::Interrupted { .. }));
-    running.core.expect(Level::Instruction, "stop").await;
+    within_deadline("loopback to open", streams_come_to(2)).await;
+    running.status("the reply to end", |status| *status == Status::Listening).await;
+    within_deadline("loopback to close", streams_come_to(1)).await;
     running.stop().await;
 }
 
