@@ -11,11 +11,11 @@ use jarvis_orchestrator::{
 use jarvis_protocol::*;
 use ractor::{Actor, ActorProcessingErr, ActorRef};
 use serde_json::Value;
-use tokio::sync::mpsc;
 use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
 
 use crate::{
-    connection_tools, default_tools::get_session_context, memory_tools, services::Services, session,
+    connection_tools, default_tools::get_session_context, generating::Generation, memory_tools,
+    services::Services, session,
 };
 
 /// How many of a Member's corrections routing goes by.
@@ -42,6 +42,8 @@ pub(crate) struct Run {
     pub session: SessionId,
     pub report_to: ActorRef<session::Msg>,
     pub withdrawn: CancellationToken,
+    /// The reply to its request, if a guess has started it.
+    pub begun: Option<Generation>,
 }
 
 pub(crate) struct AgentRun;
@@ -75,13 +77,16 @@ impl Actor for AgentRun {
 }
 
 impl Run {
-    async fn perform(self, work: Work) {
+    async fn perform(mut self, work: Work) {
         let _underway = self.services.memories.as_ref().map(|memories| memories.activity().begin());
         match work {
-            Work::Judge(judgement) => self.finish(self.judge(judgement).await),
-            Work::Generate(request) => self.finish(self.generate(request).await),
+            Work::Judge(judgement) => self.finish(judge(&self.services, self.workspace, judgement).await),
+            Work::Generate(request) => {
+                let observation = self.generate(request).await;
+                self.finish(observation);
+            }
             Work::Call { call: id, member, server, tool, arguments } => {
-                let member = self.member(member);
+                let member = reader(self.workspace, member);
                 let result = if server == DEFAULT_TOOLS_SERVER && tool == GET_SESSION_CONTEXT {
                     get_session_context(&self.services, member, self.session, arguments).await
                 } else if server == DEFAULT_TOOLS_SERVER && tool == ADD_ROUTING_EXAMPLE {
@@ -112,47 +117,47 @@ impl Run {
         let _ = self.report_to.send_message(session::Msg::FromRun(Box::new(event)));
     }
 
-    /// Reading what the Member may see takes no more than the least role.
-    fn member(&self, user: UserId) -> Member {
-        Member { workspace: self.workspace, user, role: MemberRole::Member }
-    }
-
-    async fn judge(&self, mut judgement: Judgement) -> Observation {
-        let mut outside = None;
-        if let Some(member) = judgement.wants_tools_of().map(|user| self.member(user)) {
-            let Services { mcp_servers, store, .. } = &*self.services;
-            let examples = || store.recent_calls(member, &[ADD_ROUTING_EXAMPLE], ROUTING_EXAMPLES);
-            let (tools, examples) =
-                tokio::join!(mcp_servers.tools(member), self.services.patiently(examples));
-            outside = Some((tools, mcp_servers.troubles(member), examples.unwrap_or_default()));
-        }
-        let services = self.services.clone();
-        let judging = move || {
-            if let Some((tools, troubles, examples)) = outside {
-                judgement.supply(services.embeddings.catalogue(tools, troubles), &examples);
-            }
-            services.embeddings.for_judging(&judgement).map(|embeddings| judgement.decide(&embeddings))
+    async fn generate(&mut self, request: ModelRequest) -> Observation {
+        let reply = self.begun.take().unwrap_or_else(|| Generation::start(self.services.clone(), request));
+        let forward = |text| {
+            let event = Event::Streamed { work: self.id, text };
+            let _ = self.report_to.send_message(session::Msg::FromRun(Box::new(event)));
         };
-        match tokio::task::spawn_blocking(judging).await.map_err(anyhow::Error::from).flatten() {
-            Ok(decision) => Observation::Judged(decision),
-            Err(error) => {
-                Observation::Failed(format!("The embedding model failed: {error:#}. Run `jarvis doctor`."))
-            }
-        }
-    }
-
-    async fn generate(&self, request: ModelRequest) -> Observation {
-        let (tokens, mut arriving) = mpsc::unbounded_channel();
-        let forward = async {
-            while let Some(text) = arriving.recv().await {
-                let _ = self
-                    .report_to
-                    .send_message(session::Msg::FromRun(Box::new(Event::Streamed { work: self.id, text })));
-            }
-        };
-        match tokio::join!(self.services.models.generate(request, tokens), forward).0 {
+        match reply.finish(forward).await {
             Ok(reply) => Observation::ModelReplied(reply.text, reply.used),
             Err(error) => Observation::Failed(error.to_string()),
+        }
+    }
+}
+
+/// Reading what the Member may see takes no more than the least role.
+pub(crate) fn reader(workspace: WorkspaceId, user: UserId) -> Member {
+    Member { workspace, user, role: MemberRole::Member }
+}
+
+pub(crate) async fn judge(
+    services: &Arc<Services>,
+    workspace: WorkspaceId,
+    mut judgement: Judgement,
+) -> Observation {
+    let mut outside = None;
+    if let Some(member) = judgement.wants_tools_of().map(|user| reader(workspace, user)) {
+        let Services { mcp_servers, store, .. } = &**services;
+        let examples = || store.recent_calls(member, &[ADD_ROUTING_EXAMPLE], ROUTING_EXAMPLES);
+        let (tools, examples) = tokio::join!(mcp_servers.tools(member), services.patiently(examples));
+        outside = Some((tools, mcp_servers.troubles(member), examples.unwrap_or_default()));
+    }
+    let services = services.clone();
+    let judging = move || {
+        if let Some((tools, troubles, examples)) = outside {
+            judgement.supply(services.embeddings.catalogue(tools, troubles), &examples);
+        }
+        services.embeddings.for_judging(&judgement).map(|embeddings| judgement.decide(&embeddings))
+    };
+    match tokio::task::spawn_blocking(judging).await.map_err(anyhow::Error::from).flatten() {
+        Ok(decision) => Observation::Judged(decision),
+        Err(error) => {
+            Observation::Failed(format!("The embedding model failed: {error:#}. Run `jarvis doctor`."))
         }
     }
 }

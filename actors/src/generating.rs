@@ -4,7 +4,10 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use jarvis_protocol::ModelRequest;
 use jarvis_providers::{LanguageModel, ModelError, ModelReply};
-use tokio::sync::mpsc::UnboundedSender;
+use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
+use tokio_util::task::AbortOnDropHandle;
+
+use crate::services::Services;
 
 pub struct LanguageModels {
     pub default: Arc<dyn LanguageModel>,
@@ -29,5 +32,33 @@ impl LanguageModels {
             })?,
         };
         model.generate(request, tokens).await
+    }
+}
+
+/// A reply that is being written. Its tokens wait until they are read. Dropping it stops the model.
+pub(crate) struct Generation {
+    tokens: UnboundedReceiver<String>,
+    reply: AbortOnDropHandle<Result<ModelReply, ModelError>>,
+}
+
+impl Generation {
+    pub fn start(services: Arc<Services>, request: ModelRequest) -> Self {
+        let (written, tokens) = unbounded_channel();
+        let writing = async move {
+            let _underway = services.memories.as_ref().map(|memories| memories.activity().begin());
+            services.models.generate(request, written).await
+        };
+        Self { tokens, reply: AbortOnDropHandle::new(tokio::spawn(writing)) }
+    }
+
+    /// A model's panic goes on in the caller.
+    pub async fn finish(mut self, each_token: impl Fn(String)) -> Result<ModelReply, ModelError> {
+        while let Some(text) = self.tokens.recv().await {
+            each_token(text);
+        }
+        self.reply.await.unwrap_or_else(|error| match error.try_into_panic() {
+            Ok(panic) => std::panic::resume_unwind(panic),
+            Err(_) => Err(ModelError::Failed("The Core is stopping.".into())),
+        })
     }
 }

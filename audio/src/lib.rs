@@ -1,23 +1,23 @@
-//! Hearing and speaking
-mod speech;
-pub use speech::{Clauses, Piper, TextToSpeech, WavFile, speakable, write_wav};
+//! Hearing and speaking. This crate knows nothing of the Core.
+
+mod canceller;
+mod device;
+mod dialogue;
 mod file;
+mod headphones;
 mod hearing;
 mod resample;
+mod served;
+mod speech;
+pub mod training;
+mod unloading;
+
+pub use canceller::{EchoCanceller, Reference};
+pub use device::*;
+pub use dialogue::write_dialogue;
 pub use file::{AudioFile, AudioFileError, FileProblem};
 pub use hearing::*;
 pub use resample::{Resampler, UnsupportedRate};
-mod device;
-#[cfg(target_os = "linux")]
-pub use device::MicrophoneUsers;
-pub use device::{
-    Block, DeviceError, DeviceInfo, DeviceKind, Playback, Recorder, Timeline, device_names, probe,
-};
-mod canceller;
-mod headphones;
-pub use canceller::{EchoCanceller, Reference};
-mod dialogue;
-pub use dialogue::write_dialogue;
-mod served;
-pub mod training;
 pub use served::{ServedVoice, ServedWhisper};
+pub use speech::{Clauses, Piper, TextToSpeech, WavFile, speakable, write_wav};
+pub use unloading::{UnloadingPiper, UnloadingWhisper};

@@ -17,7 +17,13 @@ use jarvis_providers::Models;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use crate::{assistant::Group, clips::VOICES, figures::resident_megabytes, program::jarvis, talk::Talk};
+use crate::{
+    assistant::Group,
+    clips::VOICES,
+    figures::{precise, resident_megabytes, rounded},
+    program::jarvis,
+    talk::Talk,
+};
 
 const LAST_RESULT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/endurance.json");
 /// About ten minutes.
@@ -68,9 +74,9 @@ pub async fn run(Options { hours, .. }: Options) -> Result<Value> {
     let growth = unbroken[unbroken.len() - 1].megabytes as f64 / unbroken[0].megabytes as f64;
     let figures = json!({
         "false_wakes_per_8h_synthesised": 8.0 * wakes as f64 / hours_of(&heard),
-        "synthesised_hours": (hours_of(&heard) * 100.0).round() / 100.0,
-        "rss_growth": (growth * 1000.0).round() / 1000.0,
-        "rss_growth_hours": (hours_of(unbroken) * 100.0).round() / 100.0,
+        "synthesised_hours": rounded(hours_of(&heard)),
+        "rss_growth": precise(growth),
+        "rss_growth_hours": rounded(hours_of(unbroken)),
         "endurance_commit": commit,
     });
     fs::write(LAST_RESULT, format!("{figures:#}\n"))?;

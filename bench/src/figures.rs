@@ -25,6 +25,11 @@ pub fn rounded(figure: f64) -> f64 {
     (figure * 100.0).round() / 100.0
 }
 
+/// For a figure whose limit has two decimals.
+pub fn precise(figure: f64) -> f64 {
+    (figure * 1000.0).round() / 1000.0
+}
+
 pub fn resident_megabytes(process: u32) -> Result<u64> {
     let listed =
         Command::new("ps").args(["-o", "rss=", "-p", &process.to_string()]).output().context("no ps")?;

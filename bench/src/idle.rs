@@ -17,7 +17,7 @@ use crate::{
     assistant::{Assistant, Group},
     clips::{clips_in, samples_in},
     endurance,
-    figures::{percentile, resident_megabytes},
+    figures::{percentile, precise, resident_megabytes},
     program::jarvis,
 };
 
@@ -52,12 +52,11 @@ pub async fn run(Options { data, seconds }: Options) -> Result<Value> {
     drop(jarvis);
     let voice = Models::new()?.voice(&SpeechSettings::default().voice).await?;
     let theirs = ambient(&settled(Assistant::peer(&voice, None)?)?, &talk)? / speech.as_secs_f64();
-    let rounded = |figure: f64| (figure * 1000.0).round() / 1000.0;
     let mut figures = json!({
-        "silent_cpu": rounded(silent),
-        "ambient_cpu_vs_peer": rounded(ours / theirs),
-        "ambient_cpu": rounded(ours),
-        "ambient_cpu_peer": rounded(theirs),
+        "silent_cpu": precise(silent),
+        "ambient_cpu_vs_peer": precise(ours / theirs),
+        "ambient_cpu": precise(ours),
+        "ambient_cpu_peer": precise(theirs),
         "core_rss_mb": resident,
         "core_ready_ms": ready.as_millis(),
     });
@@ -108,6 +107,7 @@ fn ambient(assistant: &Assistant, talk: &Path) -> Result<f64> {
     let lines = assistant.lines_after(started, "user");
     let words: usize =
         lines.iter().map(|(_, line)| line["text"].to_string().split_whitespace().count()).sum();
+    lines.iter().for_each(|(_, line)| tracing::debug!("heard {}", line["text"]));
     eprintln!("{busy:.1} processor seconds, for {words} words in {} lines", lines.len());
     ensure!(words > 0, "it heard nothing; the log has:\n{}", assistant.log());
     Ok(busy)

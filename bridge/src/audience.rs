@@ -1,4 +1,4 @@
-//! What is made only for someone who watches: the input level, and previews of speech in progress.
+//! Who is waiting on hearing, and what is made only for someone who watches: the input level, and previews.
 
 use std::{
     sync::{Arc, Mutex, MutexGuard, PoisonError},
@@ -30,6 +30,7 @@ struct Shared {
     is_watching: bool,
     user_spoke: Option<Instant>,
     expected: Duration,
+    is_turn_live: bool,
     /// Of every preview offered since a segment last ended.
     unwanted: AbortHandle,
 }
@@ -50,6 +51,15 @@ impl Audience {
 
     pub fn expect(&self, longest: Duration) {
         self.shared().expected = longest;
+    }
+
+    /// Whether the Core is at work on an instruction, and nothing that the user has said waits for a call's words.
+    pub fn is_turn_live(&self) -> bool {
+        self.shared().is_turn_live
+    }
+
+    pub fn set_turn_live(&self, is_turn_live: bool) {
+        self.shared().is_turn_live = is_turn_live;
     }
 
     /// Gives up all previews, since a finished segment needs Whisper.

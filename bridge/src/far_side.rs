@@ -47,6 +47,10 @@ impl FarSide {
         self.sounded.iter().map(shared).sum::<Duration>() * 2 > speech.end.saturating_sub(speech.start)
     }
 
+    pub fn is_holding(&self) -> bool {
+        !self.waiting.is_empty()
+    }
+
     pub fn hold(&mut self, heard: Heard, now: Duration) {
         self.waiting.push_back((now, heard));
     }

@@ -10,6 +10,7 @@
 
 mod alignment;
 mod audience;
+mod backlog;
 mod bridge;
 mod calendar;
 mod code_run;
@@ -18,6 +19,7 @@ mod ears;
 mod echo;
 mod events;
 mod far_side;
+mod floor;
 mod handle;
 mod local_tools;
 mod meeting;

@@ -18,6 +18,7 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 
 use crate::{
     Audio, BridgeEvent, BridgeHandle, BridgeParts, Desk, Engines, Input, Output, Sighting, Tools,
+    backlog::Backlog,
     bridge::{self, Senses},
     code_run::CodeRuns,
     desk::DeskState,
@@ -202,8 +203,9 @@ impl Tree {
             covers(&pause).then(Pause::refusal).or_else(|| covers(&off_the_record).then(private))
         };
         let Self { actor, reporter, threads, stopped, .. } = &*self;
-        let (queue, unread) =
-            transcriber::start(engines.speech_to_text, withhold, live, actor, reporter, threads, stopped)?;
+        let (queue, backlog) = Backlog::new(live, self.senses.audience.clone(), !is_served);
+        let unread =
+            transcriber::start(engines.speech_to_text, withhold, backlog, actor, reporter, threads, stopped)?;
 
         let sources = match input {
             Input::Files(files) => vec![Source::Files(Arc::new(Mutex::new(files.into())))],
@@ -217,6 +219,7 @@ impl Tree {
                 control: control.clone(),
                 played: played.clone(),
                 audience: self.senses.audience.clone(),
+                floor: self.senses.floor.clone(),
                 timeline: self.timeline,
                 onnx: engines.onnx.clone(),
                 wake_front_end: engines.wake_front_end.clone(),
@@ -252,6 +255,7 @@ impl Tree {
         let arguments = voice::Arguments {
             text_to_speech: voice()?,
             outlet,
+            floor: self.senses.floor.clone(),
             bridge: self.actor.clone(),
             reporter: self.reporter.clone(),
             threads: self.threads.clone(),

@@ -34,6 +34,8 @@ pub(crate) struct Tracks {
     far_side: FarSide,
     pub own_voice: OwnVoice,
     is_call: bool,
+    /// Whether speech has begun at the microphone since its last words.
+    is_going_on: bool,
     /// When the replies now being spoken began.
     replying_since: Option<Duration>,
     /// A file's transcripts wait here while the Core is busy with an instruction.
@@ -86,6 +88,7 @@ impl Tracks {
             far_side: FarSide::default(),
             own_voice: OwnVoice::default(),
             is_call: false,
+            is_going_on: false,
             replying_since: None,
             unread,
             earliest: Timestamp::now(),
@@ -142,6 +145,24 @@ impl Tracks {
 
     pub fn is_replying(&self) -> bool {
         self.replying_since.is_some()
+    }
+
+    pub fn replying_since(&self) -> Option<Duration> {
+        self.replying_since
+    }
+
+    /// All speech at the microphone that began before this has been read.
+    pub fn heard_until(&self) -> Duration {
+        self.microphone.settled
+    }
+
+    pub fn waits_for_loopback(&self) -> bool {
+        self.far_side.is_holding()
+    }
+
+    /// What the user will have said, if they say no more.
+    pub fn guess(&self) -> Option<&Utterance> {
+        self.microphone.attention.likely_next().filter(|_| self.is_live() && !self.is_going_on)
     }
 
     /// What came before the press, and what follows the release, are other utterances.
@@ -202,11 +223,15 @@ impl Tracks {
     /// Returns whether it interrupts a reply.
     fn read(&mut self, track: Track, heard: Heard) -> bool {
         let is_replying = self.is_replying();
+        if track == Track::Microphone && matches!(heard, Heard::Began | Heard::Words { .. }) {
+            self.is_going_on = matches!(heard, Heard::Began);
+        }
         let state = self.state(track);
-        if !matches!(heard, Heard::Settled(_)) {
+        if !matches!(heard, Heard::Settled(_) | Heard::Began) {
             state.preview.clear();
         }
         match heard {
+            Heard::Began => {}
             // It would be Jarvis's own voice.
             Heard::Preview(_) if is_replying => {}
             Heard::Preview(text) => state.preview = text,

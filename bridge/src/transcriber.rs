@@ -1,30 +1,31 @@
 //! Whisper's thread. A track's notes pass through it too, so that they keep their place among its words.
 
 use std::{
-    collections::VecDeque,
     io,
     ops::Range,
     panic::{AssertUnwindSafe, catch_unwind},
-    sync::mpsc::{self, Receiver, Sender},
+    sync::mpsc::{self, Receiver},
     time::{Duration, Instant},
 };
 
 use anyhow::anyhow;
-use jarvis_audio::{Segment, SpeechToText, Timeline, Transcript};
+use jarvis_audio::{Segment, SpeechToText, Transcript};
 use jarvis_protocol::{Refusal, Track};
 use jarvis_supervisor::Address;
 use tokio::sync::OwnedSemaphorePermit;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    BridgeEvent, Status, audience::Preview, bridge, ears::head_start::Attempt, events::Reporter,
-    threads::Threads,
+    BridgeEvent, Status, audience::Preview, backlog::Backlog, bridge, ears::head_start::Attempt,
+    events::Reporter, threads::Threads,
 };
 
 /// What a track tells the Bridge, in the order of its audio.
 pub(crate) enum Heard {
     /// The Ears may run only so far ahead. Dropping `place` lets them go on.
     Words { transcript: Transcript, place: OwnedSemaphorePermit },
+    /// Someone has begun to speak at the microphone.
+    Began,
     /// Someone spoke on a track that is not to be transcribed.
     Voice(Range<Duration>),
     /// A guess at the speech in progress. Empty if that speech will have no `Words`.
@@ -53,8 +54,6 @@ pub(crate) enum Job {
     Pass(Heard),
 }
 
-pub(crate) type Queue = Sender<(Track, Job)>;
-
 /// What the Bridge has yet to read. It is not the mailbox, which a crash would empty.
 pub(crate) type Unread = Receiver<(Track, Heard)>;
 
@@ -62,26 +61,22 @@ pub(crate) type Unread = Receiver<(Track, Heard)>;
 pub(crate) fn start(
     mut speech_to_text: Box<dyn SpeechToText>,
     withhold: impl Fn(&Segment) -> Option<Refusal> + Send + 'static,
-    live: Option<Timeline>,
+    mut backlog: Backlog,
     bridge: &Address<bridge::Msg>,
     reporter: &Reporter,
     threads: &Threads,
     stopped: &CancellationToken,
-) -> io::Result<(Queue, Unread)> {
+) -> io::Result<Unread> {
     let (results, unread) = mpsc::channel();
-    let (queue, jobs) = mpsc::channel();
     let (bridge, reporter, stopped) = (bridge.clone(), reporter.clone(), stopped.clone());
     threads.spawn("whisper", None, move || {
-        let (mut waiting, mut rest_until, mut lag) = (VecDeque::new(), Instant::now(), Lag::default());
-        while let Some((track, job)) = next(&jobs, &mut waiting).filter(|_| !stopped.is_cancelled()) {
+        let mut rest_until = Instant::now();
+        while let Some((track, job)) = backlog.next().filter(|_| !stopped.is_cancelled()) {
             let heard = match job {
                 Job::Pass(heard) => heard,
                 Job::Preview(preview) => {
-                    let has_work = waiting
-                        .iter()
-                        .any(|(_, job)| matches!(job, Job::Transcribe { .. } | Job::HeadStart { .. }));
                     let started = Instant::now();
-                    if has_work || started < rest_until || !preview.is_fresh() {
+                    if backlog.has_speech() || started < rest_until || !preview.is_fresh() {
                         continue;
                     }
                     speech_to_text.give_up_on(Some(preview.unwanted));
@@ -106,8 +101,7 @@ pub(crate) fn start(
                 }
                 Job::Transcribe { segment, head_start, device, place } => {
                     let Segment { start, end, wake, .. } = segment;
-                    if let Some(news) = live.and_then(|timeline| lag.news(timeline.now().saturating_sub(end)))
-                    {
+                    if let Some(news) = backlog.news(&segment) {
                         reporter.status(Status::Trouble(news));
                     }
                     let known = head_start.and_then(|attempt| Some(attempt.transcript.get()?.text.clone()));
@@ -135,36 +129,7 @@ pub(crate) fn start(
             bridge.send(bridge::Msg::Heard);
         }
     })?;
-    Ok((queue, unread))
-}
-
-#[derive(Default)]
-struct Lag {
-    is_behind: bool,
-}
-
-impl Lag {
-    const BEHIND: Duration = Duration::from_secs(20);
-    const CAUGHT_UP: Duration = Duration::from_secs(3);
-
-    /// `waited` is the time from a segment's end until its turn.
-    fn news(&mut self, waited: Duration) -> Option<String> {
-        let is_behind = waited > if self.is_behind { Self::CAUGHT_UP } else { Self::BEHIND };
-        (std::mem::replace(&mut self.is_behind, is_behind) != is_behind).then(|| match is_behind {
-            true => format!(
-                "transcription is {} seconds behind; if that lasts, choose a smaller speech model",
-                waited.as_secs()
-            ),
-            false => "transcription has caught up".into(),
-        })
-    }
-}
-
-/// The microphone goes first, so that "stop" does not wait behind a call.
-fn next(jobs: &Receiver<(Track, Job)>, waiting: &mut VecDeque<(Track, Job)>) -> Option<(Track, Job)> {
-    waiting.extend(jobs.try_iter());
-    let first = waiting.iter().position(|(track, _)| *track == Track::Microphone).unwrap_or(0);
-    waiting.remove(first).or_else(|| jobs.recv().ok())
+    Ok(unread)
 }
 
 fn transcribe(segment: &Segment, speech_to_text: &mut dyn SpeechToText) -> anyhow::Result<Transcript> {

@@ -20,6 +20,7 @@ use tokio::sync::watch;
 use crate::{
     Status, bridge,
     events::{DeviceStatus, Reporter},
+    floor::Floor,
     replies::Clause,
     threads::Threads,
 };
@@ -28,6 +29,9 @@ use crate::{
 const CLOSE_AFTER: Duration = Duration::from_secs(2);
 /// How long a clause waits for a speaker that was working a moment ago.
 const SPEAKER_PATIENCE: Duration = Duration::from_secs(15);
+/// After a pause, so much is said again.
+const RUN_UP_SECONDS: f64 = 0.6;
+const PAUSED_LOOK_EVERY: Duration = Duration::from_millis(20);
 const REOPEN_EVERY: Duration = Duration::from_millis(250);
 
 pub(crate) enum Msg {
@@ -40,6 +44,7 @@ impl ractor::Message for Msg {}
 pub(crate) struct Arguments {
     pub text_to_speech: Arc<dyn TextToSpeech>,
     pub outlet: Outlet,
+    pub floor: Floor,
     pub bridge: Address<bridge::Msg>,
     pub reporter: Reporter,
     pub threads: Threads,
@@ -180,7 +185,7 @@ impl<'a> Speaker<'a> {
     }
 
     fn play(&self, playback: &mut Playback, clause: &Clause, samples: &[f32]) -> Result<(), DeviceError> {
-        let Arguments { text_to_speech, bridge, .. } = self.arguments;
+        let Arguments { text_to_speech, bridge, floor, .. } = self.arguments;
         let rate = playback.info().sample_rate;
         let samples =
             Resampler::convert(samples, text_to_speech.sample_rate(), rate).map_err(|error| DeviceError {
@@ -188,13 +193,30 @@ impl<'a> Speaker<'a> {
                 cause: error.to_string(),
                 remedy: "choose another output in the system's sound settings",
             })?;
-        let start = self.timeline.now() + playback.latency();
-        let end = start + Duration::from_secs_f64(samples.len() as f64 / f64::from(rate));
-        bridge.send(bridge::Msg::ClauseStarted(speakable(&clause.text), start..end));
-        let played = playback.play(&samples, &clause.speech.progress.hush, |taken| {
-            clause.spoken(taken as f64 / samples.len() as f64);
-        });
-        bridge.send(bridge::Msg::ClauseEnded(self.timeline.now() + playback.latency()));
-        played
+        let length_of = |samples: usize| Duration::from_secs_f64(samples as f64 / f64::from(rate));
+        let mut reached = 0;
+        while reached < samples.len() && !clause.is_hushed() {
+            if floor.is_claimed() {
+                thread::sleep(PAUSED_LOOK_EVERY);
+                continue;
+            }
+            let from = reached.saturating_sub((RUN_UP_SECONDS * f64::from(rate)) as usize);
+            let start = (self.timeline.now() + playback.latency()).saturating_sub(length_of(from));
+            bridge.send(bridge::Msg::ClauseStarted(
+                speakable(&clause.text),
+                start..start + length_of(samples.len()),
+            ));
+            let played = playback.play(
+                &samples[from..],
+                || clause.is_hushed() || floor.is_claimed(),
+                |taken| {
+                    reached = reached.max(from + taken);
+                    clause.spoken(reached as f64 / samples.len() as f64);
+                },
+            );
+            bridge.send(bridge::Msg::ClauseEnded(self.timeline.now() + playback.latency()));
+            played?;
+        }
+        Ok(())
     }
 }

@@ -35,7 +35,7 @@ pub struct Settings {
     pub time_zone: Option<String>,
     /// Refuses every provider beyond this computer, and every download of a model.
     pub offline: bool,
-    /// For the language and embedding models. With none, they are loaded at the start and stay.
+    /// With none, the models are loaded at the start and stay.
     pub unload_after_minutes: Option<NonZeroU16>,
     /// The name of each Agent's language model.
     pub agent_models: BTreeMap<String, String>,

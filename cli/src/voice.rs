@@ -1,11 +1,12 @@
 //! Loading what a Bridge hears and speaks with, and speaking without one.
 
-use std::sync::{Arc, atomic::AtomicBool};
+use std::sync::Arc;
 
 use anyhow::Result;
 use jarvis_audio::{
     Attention, Clauses, Hearing, HearingSettings, Listener, Piper, Playback, Resampler, SAMPLE_RATE,
-    ServedVoice, ServedWhisper, SpeechToText, TextToSpeech, Whisper, speakable,
+    ServedVoice, ServedWhisper, SpeechToText, TextToSpeech, UnloadingPiper, UnloadingWhisper, Whisper,
+    speakable,
 };
 use jarvis_bridge::{Audio, Engines, Input, Output};
 use jarvis_protocol::Track;
@@ -61,9 +62,13 @@ pub fn tone() -> Vec<f32> {
 }
 
 async fn open_speech_to_text(hearing: &HearingSettings, models: &Models) -> Result<Box<dyn SpeechToText>> {
-    Ok(match &hearing.url {
-        Some(url) => Box::new(ServedWhisper::new(url, hearing)?),
-        None => Box::new(Whisper::load(&models.whisper(&hearing.speech_model).await?, hearing)?),
+    if let Some(url) = &hearing.url {
+        return Ok(Box::new(ServedWhisper::new(url, hearing)?));
+    }
+    let file = models.whisper(&hearing.speech_model).await?;
+    Ok(match models.unload_after() {
+        Some(idle) => Box::new(UnloadingWhisper::load(file, hearing.clone(), idle)?),
+        None => Box::new(Whisper::load(&file, hearing)?),
     })
 }
 
@@ -91,7 +96,14 @@ async fn open_voice(speech: &SpeechSettings, models: &Models) -> Result<Arc<dyn 
     if let Some(service) = speech.service()? {
         return Ok(Arc::new(ServedVoice::new(service)));
     }
-    Ok(Arc::new(load_piper(models, &speech.voice).await?))
+    Ok(match models.unload_after() {
+        Some(idle) => Arc::new(UnloadingPiper::load(
+            models.onnx_environment().await?,
+            models.voice(&speech.voice).await?,
+            idle,
+        )?),
+        None => Arc::new(load_piper(models, &speech.voice).await?),
+    })
 }
 
 pub async fn load_piper(models: &Models, name: &str) -> Result<Piper> {
@@ -107,7 +119,7 @@ pub fn speak(voice: &dyn TextToSpeech, text: &str) -> Result<()> {
     let mut speaker = Playback::open()?;
     for clause in clauses(voice, text) {
         let samples = Resampler::convert(&clause?, voice.sample_rate(), speaker.info().sample_rate)?;
-        speaker.play(&samples, &AtomicBool::new(false), |_| {})?;
+        speaker.play(&samples, || false, |_| {})?;
     }
     speaker.drain();
     Ok(())

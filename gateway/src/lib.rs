@@ -95,6 +95,7 @@ struct Shared {
     passwords: passwords::PasswordChecker,
     throttle: throttle::Throttle,
     instructions: DefaultKeyedRateLimiter<UserId>,
+    guesses: DefaultKeyedRateLimiter<UserId>,
     /// Users whose open sockets should make sure that they are still let in.
     doubted: broadcast::Sender<UserId>,
     openapi: OnceLock<serde_json::Value>,
@@ -146,6 +147,7 @@ impl Gateway {
             passwords: passwords::PasswordChecker::new(),
             throttle: throttle::Throttle::default(),
             instructions: RateLimiter::keyed(Quota::per_minute(settings.instructions_per_minute)),
+            guesses: RateLimiter::keyed(Quota::per_minute(settings.instructions_per_minute)),
             doubted: broadcast::Sender::new(64),
             openapi: OnceLock::new(),
             sockets: sockets.clone(),

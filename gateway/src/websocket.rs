@@ -165,6 +165,8 @@ async fn pump(shared: &Shared, socket: &mut Socket, link: Link) -> Result<Infall
                     let message = format!("that is more than {limit} instructions a minute; slow down");
                     let _ = refuse.send(Refusal::new(ErrorCode::TooMany, message).of_input(input.id)).await;
                 }
+                Ok(ClientEvent::Guess { input: Some(_) }) if shared.guesses.check_key(&ids.user).is_err() => {
+                }
                 Ok(event) => drop(to_core.send(event).await),
                 Err(refusal) => drop(refuse.send(refusal).await),
             }

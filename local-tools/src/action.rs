@@ -9,7 +9,6 @@ use url::Url;
 
 use crate::{
     Desktop, Tool,
-    input::Button,
     screen::{Region, Screen},
     visible,
 };
@@ -163,6 +162,24 @@ impl fmt::Display for Action {
                 formatter,
                 "send a picture of the whole screen to the Core, for a language model to read"
             ),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Button {
+    Left,
+    Right,
+    Middle,
+}
+
+impl Button {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Left => "left",
+            Self::Right => "right",
+            Self::Middle => "middle",
         }
     }
 }

@@ -4,11 +4,10 @@ use std::{thread, time::Duration};
 
 use anyhow::{Result, anyhow, ensure};
 use enigo::{Coordinate, Direction, Enigo, InputResult, Key, Keyboard, Mouse, NewConError, Settings};
-use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
-use crate::{Environment, screen::Screen};
+use crate::{Environment, action::Button, screen::Screen};
 
 /// On X11, enigo types a character that has no key by lending it a spare one for a while. A window looks
 /// a key up only when it gets to it, so it needs time before the key is lent again or given back.
@@ -16,24 +15,6 @@ const AFTER_LENT_KEY: Duration = Duration::from_millis(40);
 const BEFORE_KEYS_GO_BACK: Duration = Duration::from_secs(1);
 /// macOS moves the pointer a moment after it is told to.
 const AFTER_MOVE: Duration = Duration::from_millis(50);
-
-#[derive(Clone, Copy, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Button {
-    Left,
-    Right,
-    Middle,
-}
-
-impl Button {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Left => "left",
-            Self::Right => "right",
-            Self::Middle => "middle",
-        }
-    }
-}
 
 pub(crate) struct Input {
     enigo: Enigo,

@@ -12,6 +12,7 @@ mod desktop;
 mod environment;
 mod exclusions;
 mod folders;
+#[cfg_attr(not(feature = "input"), path = "no_input.rs")]
 mod input;
 mod log;
 mod picture;

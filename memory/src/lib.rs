@@ -9,7 +9,6 @@ mod error;
 mod forgetting;
 pub mod index;
 mod memories;
-mod on_demand;
 mod onnx;
 mod pipeline;
 pub mod recall;

@@ -7,13 +7,13 @@ use std::{
 };
 
 use anyhow::{Result, anyhow};
+use jarvis_on_demand::OnDemand;
 use ort::environment::Environment;
 use sha2::{Digest, Sha256};
 
 use crate::{
     Embedder, Pooling,
     encoder::{Encoder, Output, files_in},
-    on_demand::OnDemand,
 };
 
 /// MiniLM is meant for no more. The rest of a longer text is left out.

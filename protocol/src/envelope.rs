@@ -52,6 +52,11 @@ pub enum ClientEvent {
     InCall {
         in_call: bool,
     },
+    /// What the next `input` will be, unless its speaker goes on. A local model may start on the reply, of which
+    /// nothing is stored, shown or done until that input comes. `null` takes the guess back.
+    Guess {
+        input: Option<Input>,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -197,6 +202,7 @@ impl ClientEvent {
         match self {
             Self::Hello(hello) => hello.validate(),
             Self::Input(input) => input.validate().map_err(|refusal| refusal.of_input(input.id)),
+            Self::Guess { input } => input.iter().try_for_each(Input::validate),
             Self::ToolResult { result, .. } => check_size("a tool's result", result, TOOL_RESULT_BYTES),
             Self::Report { run, .. } => check_size("a report", run, TEXT_BYTES),
             Self::Cancel | Self::Interrupted { .. } | Self::SetStatus { .. } | Self::InCall { .. } => Ok(()),

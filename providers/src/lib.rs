@@ -2,6 +2,7 @@
 
 mod embeddings;
 mod endpoint;
+mod hardware;
 mod language;
 mod models;
 mod respite;
@@ -10,8 +11,10 @@ mod voice;
 
 pub use embeddings::ServedEmbeddings;
 pub use endpoint::is_local;
+pub use hardware::Hardware;
 pub use language::{
     LanguageModel, LanguageProvider, LanguageSettings, LocalModel, ModelError, ModelReply, wire,
+    worker_program,
 };
 pub use models::{
     FALLBACK_LANGUAGE_MODEL, MEMORY_MODEL, Models, PREFERRED_LANGUAGE_MODEL, Presence, RERANKING_MODEL,

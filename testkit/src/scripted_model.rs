@@ -93,6 +93,10 @@ impl LanguageModel for ScriptedModel {
     fn context_tokens(&self) -> usize {
         self.context_tokens
     }
+
+    fn is_free(&self) -> bool {
+        true
+    }
 }
 
 pub struct ScriptedServer {

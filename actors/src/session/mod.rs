@@ -1,6 +1,7 @@
 //! A Session's one writer, as an actor: claiming the Session, and letting go of it.
 
 mod preferences;
+mod rehearsal;
 mod seen_ids;
 mod writer;
 

@@ -17,6 +17,7 @@ use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
 use super::{
     Arguments, CALLS_ALLOWANCE, Msg, Sent,
     preferences::TurnSettings,
+    rehearsal::Rehearsal,
     seen_ids::{CEILING, SeenIds},
 };
 use crate::{
@@ -46,6 +47,7 @@ pub(super) struct Writer {
     seen_ids: SeenIds,
     /// Whether a Notice waits for this Session to be free.
     has_deferred: bool,
+    rehearsal: Option<Rehearsal>,
     leave_by: Option<Instant>,
     timer: Option<AbortOnDropHandle<()>>,
 }
@@ -82,6 +84,7 @@ impl Writer {
             dealt,
             seen_ids,
             has_deferred: false,
+            rehearsal: None,
             leave_by: None,
             timer: None,
         })
@@ -115,6 +118,7 @@ impl Writer {
             Msg::Notice(delivery) => self.tell(*delivery).await?,
             Msg::Tick if self.is_idle() => self.leave_by = Some(Instant::now()),
             Msg::Tick => {
+                self.rehearsal = None;
                 self.dealt.retain(|connection, _| self.arguments.seat.is_listening(*connection));
                 self.step(Event::Ticked, None).await?;
             }
@@ -152,16 +156,15 @@ impl Writer {
         self.arguments.seat.tell(to, News::Event(Arc::new(event)));
     }
 
+    fn session(&self) -> Session {
+        Session { status: self.turns.status(), last_seq: self.turns.last_seq(), ..self.claim.session.clone() }
+    }
+
     fn sync(&self, to: Option<ConnectionId>, forgotten: &[Seq]) {
-        let session = Session {
-            status: self.turns.status(),
-            last_seq: self.turns.last_seq(),
-            ..self.claim.session.clone()
-        };
         let questions =
             self.turns.open_questions().filter(|(_, question)| !forgotten.contains(&question.seq));
         let questions = questions.map(|(user, question)| (user, question.clone())).collect();
-        let snapshot = Snapshot { epoch: self.claim.epoch(), session, questions };
+        let snapshot = Snapshot { epoch: self.claim.epoch(), session: self.session(), questions };
         self.arguments.seat.tell(to, News::Synced(Arc::new(snapshot)));
         // Notices may have been kept for whoever has joined.
         self.arguments.services.scheduler.notify_one();
@@ -182,7 +185,7 @@ impl Writer {
     /// Only the device knows whether the run is still going.
     async fn has_lately_started_coding(&self, user: UserId) -> Result<bool> {
         let Arguments { services, seat, .. } = &self.arguments;
-        let member = Member { workspace: seat.workspace, user, role: MemberRole::Member };
+        let member = agent_run::reader(seat.workspace, user);
         let last = services.patiently(|| services.store.recent_calls(member, &[code_tool::START], 1)).await?;
         Ok(last.iter().any(|call| Timestamp::now() < call.planned_at + LONGEST_CODE_RUN))
     }
@@ -206,6 +209,20 @@ impl Writer {
                     && self.has_lately_started_coding(user).await?;
                 let heard = Event::Heard { user, connector_type, link_id, arrived, input, may_be_coding };
                 return self.step(heard, Some(connection)).await;
+            }
+            ClientEvent::Guess { input } => {
+                self.rehearsal = None;
+                let is_free = self.arguments.services.models.default.is_free();
+                if let Some(input) =
+                    input.filter(|_| is_free && self.turns.is_settled() && user == self.claim.session.user)
+                {
+                    let heard =
+                        Event::Heard { user, connector_type, link_id, arrived, input, may_be_coding: false };
+                    let (services, settings) = (self.arguments.services.clone(), self.settings.all.clone());
+                    self.rehearsal = Some(Rehearsal::start(services, self.session(), heard, settings));
+                }
+                self.arguments.seat.tell(Some(connection), News::Dealt(number));
+                return Ok(());
             }
             // Either would take something from the others.
             ClientEvent::SetStatus { .. } | ClientEvent::Interrupted { .. }
@@ -331,6 +348,12 @@ impl Writer {
                 if matches!(&work, Work::Call { server, .. } if server != DEFAULT_TOOLS_SERVER) {
                     self.calls.insert(id);
                 }
+                let begun = match &work {
+                    Work::Generate(request) => {
+                        self.rehearsal.take().and_then(|rehearsal| rehearsal.reply_to(request))
+                    }
+                    _ => None,
+                };
                 let withdrawn = CancellationToken::new();
                 let run = agent_run::Run {
                     id,
@@ -339,6 +362,7 @@ impl Writer {
                     session: self.arguments.seat.id,
                     report_to: self.myself.clone(),
                     withdrawn: withdrawn.clone(),
+                    begun,
                 };
                 let arguments = agent_run::Arguments { run, work };
                 let actor =

@@ -4,6 +4,7 @@ mod api;
 mod connections;
 mod conversation;
 mod fixture;
+mod guesses;
 mod hosted_jira;
 mod jira;
 mod learning;

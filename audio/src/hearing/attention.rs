@@ -102,6 +102,13 @@ impl Attention {
         self.lead_in.iter().chain(&self.held).map(|utterance| utterance.text.as_str())
     }
 
+    /// The whole sentence that will be released if nothing more is said.
+    pub fn likely_next(&self) -> Option<&Utterance> {
+        self.held
+            .as_ref()
+            .filter(|held| self.lead_in.is_none() && language::shape_of(&held.text) == Shape::Sentence)
+    }
+
     pub fn state(&self) -> AttentionState {
         if self.held.is_some()
             || !self.pushes.is_empty()
@@ -150,20 +157,24 @@ impl Attention {
                 }
             }
         }
-        if let Some(held) = self.held.as_ref().filter(|held| held.patience().is_zero()) {
-            // If the speaker goes on after all, that too is meant for Jarvis.
-            let afterthought = held.end..held.end + AFTER_A_SENTENCE;
-            if language::shape_of(&held.text) == Shape::Question {
-                if self.push_over(held.start..held.end).is_some() {
-                    return released;
-                }
-                if self.follow_ups.last().is_none_or(|window| window.end < afterthought.end) {
-                    self.follow_up(afterthought);
-                }
-            }
-            released.extend(self.flush());
-        }
+        released.extend(self.release_if_whole());
         released
+    }
+
+    fn release_if_whole(&mut self) -> Vec<Utterance> {
+        let Some(held) = self.held.as_ref().filter(|held| held.patience().is_zero()) else {
+            return Vec::new();
+        };
+        let is_question = language::shape_of(&held.text) == Shape::Question;
+        if is_question && self.is_pushed(held.start..held.end) {
+            return Vec::new();
+        }
+        // If the speaker goes on after all, that too is meant for Jarvis.
+        let afterthought = held.end..held.end + AFTER_A_SENTENCE;
+        if is_question && self.follow_ups.last().is_none_or(|window| window.end < afterthought.end) {
+            self.follow_up(afterthought);
+        }
+        self.flush()
     }
 
     /// All speech that began before `until` has been `heard`. While speech is in progress or waiting to be

@@ -123,6 +123,11 @@ impl Listener {
         self.endpointer.in_speech().then(|| self.settled_until())
     }
 
+    /// How long the voice detector has been sure of the speech in progress.
+    pub fn clear_voice(&self) -> Duration {
+        clear_voice_in(&self.probabilities)
+    }
+
     /// The samples of the speech in progress, if its voice is still sounding.
     pub fn speech_so_far(&self) -> Option<&[f32]> {
         self.endpointer.is_sounding().then_some(&self.samples)
@@ -190,15 +195,13 @@ impl Listener {
         let (start, end) = (self.time_of(span.speech.start), self.time_of(span.speech.end));
         let frames =
             (span.speech.start - self.first_frame) as usize..(span.speech.end - self.first_frame) as usize;
-        let clear_frames =
-            self.probabilities[frames].iter().filter(|&&probability| probability >= 0.9).count();
         Segment {
             track: self.track,
             start,
             end,
             samples: self.samples[self.index_of(span.audio.start)..self.index_of(span.audio.end)].to_vec(),
             samples_start: self.time_of(span.audio.start),
-            clear_voice: Frame::DURATION * clear_frames as u32,
+            clear_voice: clear_voice_in(&self.probabilities[frames]),
             wake,
             has_own_name: self.has_own_name,
             voiced_frames: span.speech.clone(),
@@ -213,4 +216,8 @@ impl Listener {
     fn time_of(&self, frame: u64) -> Duration {
         self.now.saturating_sub(duration_of(self.samples.len() - self.index_of(frame)))
     }
+}
+
+fn clear_voice_in(probabilities: &[f32]) -> Duration {
+    Frame::DURATION * probabilities.iter().filter(|&&probability| probability >= 0.9).count() as u32
 }

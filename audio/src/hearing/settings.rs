@@ -3,6 +3,7 @@
 use std::{path::PathBuf, time::Duration};
 
 use anyhow::{Context, ensure};
+use jarvis_providers::Hardware;
 use serde::{Deserialize, Serialize};
 use whisper_rs::{get_lang_max_id, get_lang_str, get_lang_str_full};
 
@@ -38,7 +39,7 @@ pub struct HearingSettings {
 impl Default for HearingSettings {
     fn default() -> Self {
         Self {
-            speech_model: "openai/whisper-base".into(),
+            speech_model: Hardware::here().speech_model().into(),
             url: None,
             api_key_env: None,
             language: ENGLISH.into(),

@@ -113,6 +113,10 @@ impl Whisper {
         })
     }
 
+    pub(crate) fn with_handles(self, (vocabulary, abort): (Vocabulary, AbortHandle)) -> Self {
+        Self { vocabulary, abort, ..self }
+    }
+
     /// Whisper as it comes: full context, its own fallbacks, nothing filtered. Benchmarks compare with this.
     pub fn transcribe_at_full_context(&mut self, samples: &[f32]) -> anyhow::Result<String> {
         self.abort.0.store(false, Ordering::Relaxed);

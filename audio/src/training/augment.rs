@@ -26,14 +26,14 @@ impl Augmenter<'_> {
         samples.extend(self.pause());
         samples.extend(self.neighbour(0.4, loudness(&word)));
         samples.truncate(place.end + samples_in(0.4));
-        Ok((self.other_room(samples), place))
+        Ok((self.other_room(samples)?, place))
     }
 
     pub fn whole(&mut self, recording: &[f32]) -> Result<Vec<f32>> {
         let mut samples = vec![0.0; samples_in(self.between(0.1, 0.4))];
         samples.extend(self.other_voice(recording)?);
         samples.extend(vec![0.0; samples_in(0.3)]);
-        Ok(self.other_room(samples))
+        self.other_room(samples)
     }
 
     pub fn between(&mut self, low: f32, high: f32) -> f32 {
@@ -63,7 +63,21 @@ impl Augmenter<'_> {
         source[start..].iter().copied().cycle().take(length).collect()
     }
 
-    fn other_room(&mut self, mut samples: Vec<f32>) -> Vec<f32> {
+    /// A recording at another pitch, or a hiss or rumble.
+    fn noise(&mut self, length: usize) -> Result<Vec<f32>> {
+        if self.rng.f32() < 0.75 {
+            let source = &self.noise[self.rng.usize(..self.noise.len())];
+            let excerpt = self.excerpt(source, 2 * length);
+            return Ok(Resampler::convert(&excerpt, self.rng.u32(10..=26) * 1000, SAMPLE_RATE)?);
+        }
+        let (dullness, mut last) = (self.between(0.0, 0.98), 0.0);
+        Ok(Vec::from_iter((0..length).map(|_| {
+            last = dullness * last + self.between(-1.0, 1.0);
+            last
+        })))
+    }
+
+    fn other_room(&mut self, mut samples: Vec<f32>) -> Result<Vec<f32>> {
         if self.rng.f32() < 0.35 {
             self.reverberate(&mut samples);
         }
@@ -72,20 +86,16 @@ impl Augmenter<'_> {
             let tilt = self.between(-0.8, 0.9);
             (1..samples.len()).rev().for_each(|at| samples[at] += tilt * samples[at - 1]);
         }
-        if self.rng.f32() < 0.6 {
-            let noise = if self.rng.bool() {
-                let source = &self.noise[self.rng.usize(..self.noise.len())];
-                self.excerpt(source, samples.len())
-            } else {
-                samples.iter().map(|_| self.between(-1.0, 1.0)).collect()
-            };
-            let decibels_below = self.between(8.0, 40.0);
+        if self.rng.f32() < 0.75 {
+            let noise = self.noise(samples.len())?;
+            // A bark or a clatter is far louder than its recording's mean, so most noise is loud.
+            let decibels_below = 1.0 + 35.0 * self.rng.f32().powi(2);
             let gain = loudness(&samples) / loudness(&noise).max(1e-4) * 10f32.powf(-decibels_below / 20.0);
             samples.iter_mut().zip(noise).for_each(|(sample, noise)| *sample += noise * gain);
         }
         let peak = samples.iter().fold(1e-5, |peak: f32, sample| peak.max(sample.abs()));
         let gain = 10f32.powf(self.between(-30.0, 1.0) / 20.0) / peak;
-        samples.iter().map(|sample| (sample * gain).clamp(-1.0, 1.0)).collect()
+        Ok(samples.iter().map(|sample| (sample * gain).clamp(-1.0, 1.0)).collect())
     }
 
     /// Adds reflections that fade as they come later.

@@ -264,3 +264,22 @@ fn a_broken_model_or_setting_is_refused_with_the_remedy() {
     let hasty = HearingSettings { silence_ms: 100, ..HearingSettings::default() };
     assert_eq!(hasty.validate().unwrap_err().to_string(), "silence_ms is 100; set it from 500 to 800");
 }
+
+#[test]
+fn an_unloaded_whisper_reads_its_file_again_at_the_next_word() {
+    let (folder, idle) = (tempfile::tempdir().unwrap(), Duration::from_millis(100));
+    let link = folder.path().join("model.bin");
+    let place = || std::os::unix::fs::symlink(&PARTS.whisper, &link).unwrap();
+    let speech = say(0, "The release is on Friday.");
+    place();
+    let mut whisper =
+        jarvis_audio::UnloadingWhisper::load(link.clone(), PARTS.settings.clone(), idle).unwrap();
+    std::fs::remove_file(&link).unwrap();
+    let mut later = (1..6).map(|round| {
+        std::thread::sleep(idle * 3 * round);
+        whisper.transcribe(&speech)
+    });
+    assert!(later.any(|heard| heard.is_err()), "it never left memory");
+    place();
+    assert!(whisper.transcribe(&speech).unwrap().contains("Friday"));
+}

@@ -13,7 +13,7 @@ use super::{synthetic::Speech, write};
 use crate::clips::{clips_in, fingerprint, hash, samples_in, trimmed};
 
 /// Raise this after changing how examples are made, so that cached ones are not used.
-const RECIPE: u32 = 1;
+const RECIPE: u32 = 2;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Group {
@@ -31,15 +31,15 @@ pub enum Group {
 
 /// Each group, and how many variations of each of its recordings are trained on.
 const GROUPS: [(Group, usize); 9] = [
-    (Group::Names, 10),
-    (Group::SyntheticNames, 3),
+    (Group::Names, 26),
+    (Group::SyntheticNames, 4),
     (Group::SyntheticNamesInPhrases, 2),
     (Group::BrokenNames, 3),
-    (Group::OtherWakeWords, 4),
-    (Group::NearMisses, 2),
+    (Group::OtherWakeWords, 6),
+    (Group::NearMisses, 3),
     (Group::SyntheticPhrases, 2),
     (Group::ReadSpeech, 3),
-    (Group::Noise, 1),
+    (Group::Noise, 3),
 ];
 
 pub struct Corpus<'a> {

@@ -9,11 +9,11 @@ use std::{
     time::{Duration, Instant},
 };
 
-use jarvis_audio::Vocabulary;
+use jarvis_audio::{Utterance, Vocabulary};
 use jarvis_coding::CodeTools;
 use jarvis_local_tools::Toolbox;
 use jarvis_protocol::{
-    ClientEvent, Envelope, LinkType, Message, MessageId, Outcome, Role, ServerEvent, SessionStatus,
+    ClientEvent, Envelope, Input, LinkType, Message, MessageId, Outcome, Role, ServerEvent, SessionStatus,
     SessionType, ToolResult,
 };
 use jarvis_supervisor::Address;
@@ -26,6 +26,7 @@ use crate::{
     desk::DeskState,
     ears::{EarsControl, head_start},
     events::Reporter,
+    floor::Floor,
     handle::{Answer, Request},
     local_tools,
     pause::Pause,
@@ -86,6 +87,8 @@ pub(crate) struct State {
     reporter: Reporter,
     last_token: Instant,
     listening: bool,
+    /// What the Core was last told that the user may have said.
+    guess: Option<Utterance>,
 }
 
 /// What was heard is nowhere else until the Core has it, so it passes from each run to the next.
@@ -112,6 +115,7 @@ pub(crate) struct Senses {
     pub loopback: Option<EarsControl>,
     pub speaker: watch::Sender<Option<String>>,
     pub audience: Audience,
+    pub floor: Floor,
 }
 
 pub(crate) struct Bridge;
@@ -147,6 +151,7 @@ impl Actor for Bridge {
             reporter,
             last_token: Instant::now(),
             listening: false,
+            guess: None,
         };
         state.enforce();
         state.show_changes();
@@ -329,14 +334,23 @@ impl State {
             && let Some(step) = self.kept.tracks.next_step()
         {
             match step {
-                Step::Send(input) => self.send(ClientEvent::Input(input)),
+                Step::Send(input) => {
+                    self.guess.take_if(|guess| guess.text == input.text);
+                    self.send(ClientEvent::Input(input));
+                }
                 Step::Interrupt => self.interrupt(),
             }
         }
         if let Some(reports) = self.run_reports.as_mut().filter(|_| self.kept.uplink.is_linked()) {
             reports.due().into_iter().for_each(|report| self.kept.uplink.send_once(report));
         }
-        let listening = self.kept.tracks.is_listening();
+        self.send_guess();
+        let Kept { senses, tracks, uplink, .. } = &*self.kept;
+        senses.floor.follow(tracks.replying_since(), tracks.heard_until());
+        senses
+            .audience
+            .set_turn_live(uplink.is_linked() && uplink.awaits_handled() && !tracks.waits_for_loopback());
+        let listening = tracks.is_listening();
         self.kept.senses.audience.expect(match self.is_speaking() {
             true => INTERRUPTION,
             false if listening => head_start::LONGEST,
@@ -348,6 +362,20 @@ impl State {
         self.show_changes();
         if self.kept.uplink.is_settled() && !self.is_speaking() && self.kept.tracks.take_end() {
             self.reporter.send(BridgeEvent::Finished);
+        }
+    }
+
+    fn send_guess(&mut self) {
+        let Kept { tracks, uplink, .. } = &*self.kept;
+        let guess = tracks.guess().filter(|_| uplink.is_linked() && !uplink.is_paused());
+        if guess != self.guess.as_ref() {
+            self.guess = guess.cloned();
+            let spoken = |guess: &Utterance| Input {
+                level: guess.level,
+                link_type: LinkType::Voice,
+                ..Input::typed(&guess.text)
+            };
+            uplink.send_once(ClientEvent::Guess { input: guess.map(spoken) });
         }
     }
 

@@ -28,6 +28,7 @@ use crate::{
     BridgeEvent,
     audience::Meter,
     events::DeviceStatus,
+    floor::CONFIRMED_SPEECH,
     transcriber::{Heard, Job},
 };
 
@@ -61,6 +62,7 @@ pub(super) fn listen(
         device: String::new(),
         places: Arc::new(Semaphore::new(backlog)),
         settled: Duration::ZERO,
+        is_in_speech: false,
         stopped,
     };
     match source {
@@ -88,6 +90,7 @@ struct Feed<'a> {
     device: String,
     places: Arc<Semaphore>,
     settled: Duration,
+    is_in_speech: bool,
     stopped: &'a CancellationToken,
 }
 
@@ -187,6 +190,7 @@ impl Feed<'_> {
                 self.hear(start, &samples)?;
             }
             if kind == DeviceKind::Microphone {
+                self.notice_speech();
                 self.start_early()?;
             }
             if self.duty == Duty::Hear && !samples.is_empty() {
@@ -247,6 +251,17 @@ impl Feed<'_> {
         }
         self.settle(self.listener.settled_until());
         Ok(())
+    }
+
+    fn notice_speech(&mut self) {
+        let confirmed =
+            self.listener.speech_since().filter(|_| self.listener.clear_voice() >= CONFIRMED_SPEECH);
+        if let (Some(since), false) =
+            (confirmed, std::mem::replace(&mut self.is_in_speech, confirmed.is_some()))
+        {
+            self.arguments.floor.claim(since);
+            self.pass(Heard::Began);
+        }
     }
 
     fn start_early(&mut self) -> Result<()> {

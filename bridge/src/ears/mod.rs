@@ -21,7 +21,7 @@ use ractor::{Actor, ActorProcessingErr, ActorRef};
 use tokio::sync::watch;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use crate::{Status, audience::Audience, events::Reporter, threads::Threads, transcriber::Queue};
+use crate::{Status, audience::Audience, backlog::Queue, events::Reporter, floor::Floor, threads::Threads};
 
 pub(crate) enum Msg {
     /// Ends speech that began before this time, without waiting for a pause.
@@ -78,6 +78,7 @@ pub(crate) struct Arguments {
     /// Loopback fills it, and the microphone takes it out of what it hears.
     pub played: Reference,
     pub audience: Audience,
+    pub floor: Floor,
     pub timeline: Timeline,
     pub onnx: Environment,
     pub wake_front_end: PathBuf,

@@ -48,6 +48,20 @@ async fn its_own_voice_on_both_tracks_neither_wakes_nor_is_recorded() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn a_sentence_that_may_go_on_is_sent_ahead_as_a_guess() {
+    let _turn = take_turn().await;
+    let Some(audio) = VirtualAudio::in_own_process().unwrap() else { return };
+    let scene = Scene::new().await;
+    let line = scene.line("line.wav", "Jarvis, write a short poem about the sea.");
+    let mut running = scene.start(Input::Devices, Output::Speaker).await;
+    running.ready(&[Microphone, Speaker]).await;
+    audio.play_into_microphone(&line).unwrap();
+    let input = running.core.expect(Level::Instruction, "poem").await;
+    assert_eq!(running.core.guesses.last(), Some(&Some(input.text)));
+    running.stop().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn stop_silences_a_reply_for_good() {
     let _turn = take_turn().await;
     let Some(audio) = VirtualAudio::in_own_process().unwrap() else { return };

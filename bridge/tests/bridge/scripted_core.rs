@@ -26,6 +26,8 @@ pub struct ScriptedCore {
     pub session: Session,
     pub question: Option<Box<Message>>,
     pub dialer: Dialer,
+    /// The text of each guess that `next` has passed over.
+    pub guesses: Vec<Option<String>>,
     is_away: Arc<AtomicBool>,
     dials: mpsc::UnboundedReceiver<(Hello, Ends)>,
     link: Option<Ends>,
@@ -58,7 +60,15 @@ impl ScriptedCore {
             let _ = dialled.send((hello, (from_bridge, to_bridge)));
             Box::pin(async { Ok(Link { to_core, from_core }) })
         });
-        Self { session: session(kind), question: None, dialer, is_away, dials, link: None }
+        Self {
+            guesses: Vec::new(),
+            session: session(kind),
+            question: None,
+            dialer,
+            is_away,
+            dials,
+            link: None,
+        }
     }
 
     pub async fn welcome(&mut self) -> Hello {
@@ -96,14 +106,19 @@ impl ScriptedCore {
     }
 
     pub async fn next(&mut self) -> ClientEvent {
-        let event = within_deadline("an event from the Bridge", self.link.as_mut().unwrap().0.recv()).await;
-        event.validate().unwrap();
-        event
+        loop {
+            let event =
+                within_deadline("an event from the Bridge", self.link.as_mut().unwrap().0.recv()).await;
+            event.validate().unwrap();
+            let ClientEvent::Guess { input } = event else { return event };
+            self.guesses.push(input.map(|input| input.text));
+        }
     }
 
     /// What the Bridge has sent and the test has not taken.
     pub fn leftover(&mut self) -> Option<ClientEvent> {
-        self.link.as_mut()?.0.try_recv().ok()
+        let link = &mut self.link.as_mut()?.0;
+        std::iter::from_fn(|| link.try_recv().ok()).find(|event| !matches!(event, ClientEvent::Guess { .. }))
     }
 
     pub async fn unacknowledged_input(&mut self) -> Input {

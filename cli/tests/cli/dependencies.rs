@@ -40,8 +40,9 @@ const NEVER_KNOWS: &[(&str, &[&[&str]])] = &[
     ("jarvis-panel", &[TURNS, ACTORS, SQL]),
     ("jarvis-channels", &[TURNS, ACTORS, SQL, &["jarvis-gateway", "jarvis-bridge"]]),
     ("jarvis-client", &[TURNS, ACTORS, SQL, ROUTES]),
-    // llama.cpp runs in the worker's process.
-    ("jarvis", &[&["llama-cpp-2"]]),
+    ("jarvis-on-demand", &[NETWORK, SQL, ACTORS]),
+    ("jarvis-update", &[TURNS, ACTORS, SQL, CHANNELS]),
+    ("jarvis", &[]),
 ];
 
 /// Only through the crate that owns it.

@@ -63,6 +63,7 @@ fn client_event() -> impl Strategy<Value = ClientEvent> {
     prop_oneof![
         hello().prop_map(ClientEvent::Hello),
         input().prop_map(ClientEvent::Input),
+        proptest::option::of(input()).prop_map(|input| ClientEvent::Guess { input }),
         Just(ClientEvent::Cancel),
         any::<bool>().prop_map(|in_call| ClientEvent::InCall { in_call }),
         (id(), any::<usize>())

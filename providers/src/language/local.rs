@@ -66,7 +66,7 @@ impl Worker {
 
 impl LocalModel {
     pub async fn open(settings: &LanguageSettings, models: &Models) -> Result<Self> {
-        let program = program::find()?;
+        let program = program::worker_program()?;
         let model = models.language(settings.model.as_deref()).await?;
         let prompts = models.folder().join("prompts").join(fingerprint(&model)?);
         for path in [&model, &prompts] {
@@ -194,6 +194,10 @@ impl LanguageModel for LocalModel {
 
     fn context_tokens(&self) -> usize {
         self.setup.context_tokens as usize
+    }
+
+    fn is_free(&self) -> bool {
+        true
     }
 
     async fn warm(&self, request: ModelRequest) {

@@ -12,6 +12,7 @@ use async_trait::async_trait;
 use jarvis_protocol::{ModelRequest, TokenUse};
 pub use local::LocalModel;
 pub(crate) use program::Quantiser;
+pub use program::worker_program;
 use serde::{Deserialize, Serialize};
 pub use settings::{LanguageProvider, LanguageSettings};
 use tokio::sync::mpsc::UnboundedSender;
@@ -34,6 +35,11 @@ pub trait LanguageModel: Send + Sync {
     /// Prepares for requests that start as this one does. It gives way to `generate`. The prompt may
     /// be kept on disk, so it must hold nothing that a user could ask to have forgotten.
     async fn warm(&self, _request: ModelRequest) {}
+
+    /// Whether a request costs nothing and stays in this process's care, so that one may be made on a guess.
+    fn is_free(&self) -> bool {
+        false
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

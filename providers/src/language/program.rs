@@ -11,14 +11,11 @@ use tokio::process::Command;
 const NAME: &str = "jarvis-worker";
 
 /// Beside this program, or one folder up, since Cargo keeps test programs in a folder below.
-pub(super) fn find() -> Result<PathBuf> {
+pub fn worker_program() -> Result<PathBuf> {
     let this = std::env::current_exe()?.canonicalize()?;
     let mut places = this.ancestors().skip(1).take(2).map(|folder| folder.join(NAME));
     places.find(|place| place.is_file()).with_context(|| {
-        format!(
-            "{NAME} is not beside {}; `scripts/run` builds both, and they belong together",
-            this.display()
-        )
+        format!("{NAME} is not beside {}; the two belong together, so install Jarvis again", this.display())
     })
 }
 
@@ -41,7 +38,7 @@ pub(crate) struct Quantiser(PathBuf);
 
 impl Quantiser {
     pub fn find() -> Result<Self> {
-        find().map(Self)
+        worker_program().map(Self)
     }
 
     pub async fn run(&self, input: &Path, output: &Path) -> Result<()> {

@@ -26,6 +26,7 @@ use self::{
     convert::Unsuitable,
     hub::{Hub, Refused},
 };
+use crate::Hardware;
 
 /// The model cache. No method touches the network for a model that is already there.
 #[derive(Clone, Debug)]
@@ -66,7 +67,7 @@ impl Models {
         Self { is_offline, ..self }
     }
 
-    /// A language or embedding model that has been idle for so long leaves memory, until it is next needed.
+    /// A model that has been idle for so long leaves memory, until it is next needed.
     pub fn unloading_after(self, unload_after: Option<Duration>) -> Self {
         Self { unload_after, ..self }
     }
@@ -130,7 +131,7 @@ impl Models {
     /// Like `language(None)`, but asks the hub for the preferred model even if the fallback is cached.
     pub async fn preferred_language(&self) -> Result<PathBuf> {
         let fallback = Wanted::Language(Some(FALLBACK_LANGUAGE_MODEL));
-        match self.fetch(Wanted::Language(Some(PREFERRED_LANGUAGE_MODEL))).await {
+        match self.fetch(Wanted::Language(Some(Hardware::here().language_model()))).await {
             Err(error) if error.is::<Refused>() => eprintln!(
                 "The model hub refused {PREFERRED_LANGUAGE_MODEL}. Going on with the smaller \
                  {FALLBACK_LANGUAGE_MODEL}; `jarvis setup` asks again."

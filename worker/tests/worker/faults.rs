@@ -9,6 +9,7 @@ use std::{
 use jarvis_providers::{
     LanguageModel, LocalModel,
     wire::{Job, Order, Setup},
+    worker_program,
 };
 use nix::{
     sys::signal::{Signal, kill},
@@ -99,7 +100,7 @@ async fn a_damaged_model_is_named_and_works_once_mended() {
 #[tokio::test]
 async fn a_busy_worker_ends_when_its_input_closes() {
     let fixture = Fixture::new().await;
-    let mut command = Command::new(env!("CARGO_BIN_EXE_jarvis-worker"));
+    let mut command = Command::new(worker_program().unwrap());
     let mut worker = command.arg("serve").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     let model = fixture.settings.model.clone().unwrap().into();
     let setup = Setup { model, context_tokens: 4096, threads: 1, prompts: fixture.cache.path().into() };

@@ -5,6 +5,7 @@ use std::time::Instant;
 use anyhow::{Context, Result};
 use jarvis_audio::{Resampler, SAMPLE_RATE};
 use jarvis_protocol::{ModelRequest, PromptMessage, Role};
+use jarvis_providers::Hardware;
 use tokio::sync::mpsc::unbounded_channel;
 
 use super::Report;
@@ -36,10 +37,8 @@ fn hardware() -> String {
     ];
     let backend =
         backends.iter().find(|(is_built, _)| *is_built).map_or("the processor alone", |(_, name)| name);
-    format!(
-        "{} processor(s); built for {backend}",
-        std::thread::available_parallelism().map_or(1, usize::from)
-    )
+    let Hardware { cores, gigabytes } = Hardware::here();
+    format!("{cores} processor(s) and {gigabytes} GB; built for {backend}")
 }
 
 async fn speech(settings: &Settings) -> Result<String> {

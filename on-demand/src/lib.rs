@@ -11,7 +11,7 @@ use anyhow::Result;
 /// With the time of its last use.
 type Slot<T> = Mutex<Option<(Arc<T>, Instant)>>;
 
-pub(crate) struct OnDemand<T> {
+pub struct OnDemand<T> {
     load: Box<dyn Fn() -> Result<T> + Send + Sync>,
     unload_after: Option<Duration>,
     slot: Arc<Slot<T>>,

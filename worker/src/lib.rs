@@ -17,7 +17,7 @@ use anyhow::{Result, bail};
 use llama_cpp_2::{LogOptions, llama_backend::LlamaBackend};
 use tracing_subscriber::EnvFilter;
 
-fn main() -> ExitCode {
+pub fn main() -> ExitCode {
     let filter = EnvFilter::try_from_env("JARVIS_WORKER_LOG").unwrap_or_else(|_| EnvFilter::new("error"));
     tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).with_ansi(false).init();
     llama_cpp_2::send_logs_to_tracing(LogOptions::default());

@@ -11,10 +11,8 @@ use std::{
 use cpal::{FromSample, SizedSample, Stream, StreamConfig, traits::DeviceTrait};
 use rtrb::{Consumer, RingBuffer};
 
-use super::{
-    DeviceError, DeviceInfo, DeviceKind, Timeline,
-    host::{Endpoint, OPEN_DEADLINE, STALL, with_sample_type},
-};
+use super::host::{Endpoint, OPEN_DEADLINE, STALL, with_sample_type};
+use crate::{Block, DeviceError, DeviceInfo, DeviceKind, Timeline};
 
 /// Long, because cpal makes PulseAudio's queue one period long, and the server drops what does not fit.
 const PERIOD: Duration = Duration::from_millis(200);
@@ -23,16 +21,6 @@ const RING_SECONDS: usize = 20;
 const CHECK_EVERY: Duration = Duration::from_secs(1);
 /// Fewer missing samples than this are put down to the device's clock drifting.
 const SHORTEST_GAP: Duration = Duration::from_millis(400);
-
-/// Mono samples at the device's rate.
-#[derive(Debug)]
-pub struct Block {
-    /// When the first sample was captured, on the `Timeline`.
-    pub start: Duration,
-    pub samples: Vec<f32>,
-    /// Audio that was lost after these samples.
-    pub gap: Option<Duration>,
-}
 
 pub struct Recorder {
     _stream: Stream,

@@ -5,10 +5,8 @@ use cpal::{
     traits::{DeviceTrait, HostTrait},
 };
 
-use super::{
-    DeviceError, DeviceKind,
-    host::{host, is_pulseaudio},
-};
+use super::host::{host, is_pulseaudio};
+use crate::{DeviceError, DeviceKind};
 
 /// How PulseAudio and PipeWire begin the ids of such sources.
 const BLUETOOTH: &str = "bluez_";

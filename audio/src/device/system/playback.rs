@@ -12,10 +12,8 @@ use std::{
 use cpal::{FromSample, OutputCallbackInfo, SizedSample, Stream, StreamConfig, traits::DeviceTrait};
 use rtrb::{Producer, RingBuffer};
 
-use super::{
-    DeviceError, DeviceInfo, DeviceKind,
-    host::{Endpoint, OPEN_DEADLINE, STALL, with_sample_type},
-};
+use super::host::{Endpoint, OPEN_DEADLINE, STALL, with_sample_type};
+use crate::{DeviceError, DeviceInfo, DeviceKind};
 
 /// The device holds about two periods, which a hush cannot take back.
 const PERIOD: Duration = Duration::from_millis(40);
@@ -63,12 +61,12 @@ impl Playback {
         Duration::from_micros(self.ring.shared.latency_micros.load(Ordering::Relaxed))
     }
 
-    /// Plays mono samples at the device's rate, until the device has taken them all or `hush` is set.
+    /// Plays mono samples at the device's rate, until the device has taken them all or it `is_hushed`.
     /// `taken` is told how many it has taken so far. After an error, open another `Playback`.
     pub fn play(
         &mut self,
         samples: &[f32],
-        hush: &AtomicBool,
+        is_hushed: impl Fn() -> bool,
         mut taken: impl FnMut(usize),
     ) -> Result<(), DeviceError> {
         let Ring { samples: ring, shared } = &mut self.ring;
@@ -78,7 +76,7 @@ impl Playback {
         let mut progress = (0, Instant::now());
         loop {
             self.endpoint.check()?;
-            if hush.load(Ordering::Relaxed) {
+            if is_hushed() {
                 shared.discard.store(true, Ordering::SeqCst);
                 waiting = &[];
             }

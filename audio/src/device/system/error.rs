@@ -1,16 +1,8 @@
-//! Why a device cannot be used, and what to do about it.
+//! What to do about each failure of a device.
 
 use cpal::ErrorKind;
 
-use super::DeviceKind;
-
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("cannot use the {kind}: {cause}; {remedy}")]
-pub struct DeviceError {
-    pub kind: DeviceKind,
-    pub cause: String,
-    pub remedy: &'static str,
-}
+use crate::{DeviceError, DeviceKind};
 
 impl DeviceError {
     pub(super) fn new(kind: DeviceKind, cause: impl Into<String>) -> Self {

@@ -1,7 +1,6 @@
 //! What recording and playback share.
 
 use std::{
-    fmt,
     sync::{
         Arc, OnceLock,
         atomic::{AtomicBool, Ordering},
@@ -14,41 +13,17 @@ use cpal::{
     traits::{DeviceTrait, StreamTrait},
 };
 
-use super::{DeviceError, choice::choose};
+use super::choice::choose;
+use crate::{DeviceError, DeviceInfo, DeviceKind};
 
 pub(super) const OPEN_DEADLINE: Option<Duration> = Some(Duration::from_secs(10));
 /// A device that takes or gives no samples for this long is gone, whatever its driver says.
 pub(super) const STALL: Duration = Duration::from_secs(10);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum DeviceKind {
-    Microphone,
-    /// What the computer plays.
-    Loopback,
-    Speaker,
-}
-
-impl fmt::Display for DeviceKind {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.pad(match self {
-            Self::Microphone => "microphone",
-            Self::Loopback => "system loopback",
-            Self::Speaker => "speaker",
-        })
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct DeviceInfo {
-    pub name: String,
-    pub sample_rate: u32,
-    pub channels: u16,
-}
-
 /// Calls `$build::<T>(…)` with the sample type of `$format`.
 macro_rules! with_sample_type {
     ($format:expr, $build:ident $arguments:tt) => {
-        $crate::device::host::with_sample_type!($format, $build $arguments,
+        $crate::device::system::host::with_sample_type!($format, $build $arguments,
             I8 i8, I16 i16, I24 cpal::I24, I32 i32, I64 i64,
             U8 u8, U16 u16, U24 cpal::U24, U32 u32, U64 u64, F32 f32, F64 f64)
     };
