@@ -12,6 +12,7 @@ use jarvis_protocol::*;
 use ractor::{Actor, ActorProcessingErr, ActorRef};
 use serde_json::Value;
 use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
+use tracing::{Instrument, Span, info_span};
 
 use crate::{
     connection_tools, default_tools::get_session_context, generating::Generation, memory_tools,
@@ -30,6 +31,7 @@ impl ractor::Message for Msg {}
 pub(crate) struct Arguments {
     pub run: Run,
     pub work: Work,
+    pub span: Span,
 }
 
 /// The work is dropped with the actor.
@@ -58,7 +60,9 @@ impl Actor for AgentRun {
         myself: ActorRef<Msg>,
         arguments: Arguments,
     ) -> Result<State, ActorProcessingErr> {
-        let work = AbortOnDropHandle::new(tokio::spawn(arguments.run.perform(arguments.work)));
+        let work = AbortOnDropHandle::new(tokio::spawn(
+            arguments.run.perform(arguments.work).instrument(arguments.span),
+        ));
         Ok(State(AbortOnDropHandle::new(tokio::spawn(async move {
             let _ = myself.send_message(Msg::Done(work.await.map_err(|panic| panic.to_string())));
         }))))
@@ -127,6 +131,16 @@ impl Run {
             Ok(reply) => Observation::ModelReplied(reply.text, reply.used),
             Err(error) => Observation::Failed(error.to_string()),
         }
+    }
+}
+
+pub(crate) fn span_of(work: &Work, turn: &Span) -> Span {
+    match work {
+        Work::Judge(_) => info_span!(target: TRACES, parent: turn, "judge"),
+        Work::Generate(request) => {
+            info_span!(target: TRACES, parent: turn, "generate", model = request.model)
+        }
+        Work::Call { tool, .. } => info_span!(target: TRACES, parent: turn, "call", tool),
     }
 }
 

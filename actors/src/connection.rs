@@ -224,6 +224,8 @@ impl State {
         let (mut cursor, welcome) = {
             let mut progress = lock(&line.progress);
             let cursor = progress.cursor.unwrap_or(last);
+            // A client is ahead of a database that was restored.
+            let cursor = if progress.welcome.is_some() { cursor.min(last) } else { cursor };
             progress.cursor = Some(cursor);
             (cursor, progress.welcome.take())
         };

@@ -98,6 +98,7 @@ impl Core {
             connection_tools: ConnectionTools::new(mcp_settings.call_deadline()),
             logins: Default::default(),
             changes: Default::default(),
+            tally: Default::default(),
             settings,
             scheduler: Default::default(),
             stopped: Default::default(),

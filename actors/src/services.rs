@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, time::Duration};
 
 use jarvis_memory::Memories;
 use jarvis_orchestrator::{Settings, TicketServer};
-use jarvis_protocol::{ErrorCode, Policy, Refusal, UserId};
+use jarvis_protocol::{ErrorCode, Policy, Refusal, Tally, UserId};
 use jarvis_store::{Store, StoreError};
 use jiff::tz::TimeZone;
 use tokio::sync::{Notify, watch};
@@ -34,6 +34,7 @@ pub(crate) struct Services {
     pub connection_tools: ConnectionTools,
     pub logins: Logins,
     pub changes: Changes,
+    pub tally: std::sync::Mutex<Tally>,
     pub settings: Settings,
     /// Has the Scheduler look again.
     pub scheduler: Notify,
@@ -117,7 +118,7 @@ pub(crate) fn refusal(error: StoreError) -> Refusal {
         }
         error => {
             tracing::warn!("the database failed: {error}");
-            Refusal::unavailable("the database is not available; try again shortly")
+            Refusal::unavailable("the database is not available, or its disk is full; try again shortly")
         }
     }
 }

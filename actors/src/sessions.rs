@@ -196,9 +196,7 @@ impl Sessions {
         seat.set_route(Route::Unknown);
         seat.dismiss_guests();
         if !tenure.ended.is_cancelled() {
-            seat.close_connections(&Refusal::unavailable(
-                "the Session could not be loaded; the Core's log has the cause",
-            ));
+            seat.close_connections(&tenure.refusal());
             sleep(LONGEST_WAIT).await;
         }
         tenure

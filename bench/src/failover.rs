@@ -2,11 +2,14 @@
 
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use jarvis_testkit::failover::{self, Harm, Kind, Plan, Report};
 use serde_json::{Map, Value, json};
 
-use crate::figures::{Failed, percentile};
+use crate::{
+    figures::{Failed, percentile},
+    program,
+};
 
 const BREACHES_SHOWN: usize = 30;
 
@@ -26,11 +29,13 @@ pub struct Options {
 }
 
 pub async fn run(Options { faults, seed, sessions_per_node, .. }: Options) -> Result<Value> {
-    let program = std::env::current_exe().context("cannot find this program")?.with_file_name("jarvis");
     let started = Instant::now();
     let plan = Plan { seed, faults, sessions_per_node: sessions_per_node.into() };
-    let report = failover::run(&program, &plan).await?;
-    let figures = figures(&report, seed, started.elapsed());
+    let report = failover::run(&program::path()?, &plan).await?;
+    unless_breached(&report, figures(&report, seed, started.elapsed()))
+}
+
+pub fn unless_breached(report: &Report, figures: Value) -> Result<Value> {
     let Some(logs) = &report.logs else { return Ok(figures) };
     for breach in report.breaches.iter().take(BREACHES_SHOWN) {
         eprintln!("{breach}");
@@ -39,7 +44,7 @@ pub async fn run(Options { faults, seed, sessions_per_node, .. }: Options) -> Re
     Err(Failed { figures, cause }.into())
 }
 
-fn figures(report: &Report, seed: u64, took: Duration) -> Value {
+pub fn figures(report: &Report, seed: u64, took: Duration) -> Value {
     let waits = |is_wanted: &dyn Fn(Kind) -> bool| -> Vec<Duration> {
         report
             .survived

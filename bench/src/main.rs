@@ -8,11 +8,13 @@ mod failover;
 mod figures;
 mod hearing;
 mod idle;
+mod install;
 mod latency;
 mod load;
 mod memory_scale;
 mod program;
 mod recall;
+mod soak;
 mod talk;
 mod tickets;
 mod tools;
@@ -42,6 +44,8 @@ enum Command {
     Hearing(hearing::Options),
     /// What Jarvis costs in silence, while people talk, and as a bare Core.
     Idle(idle::Options),
+    /// Whether the tarball and `cargo install --git` each run the demo.
+    Install(install::Options),
     /// How soon Jarvis answers aloud, stops and files a ticket, beside Pipecat and Ollama.
     Latency(latency::Options),
     /// Connections, turns a second and added latency, on one node.
@@ -53,6 +57,8 @@ enum Command {
     MemoryScale(memory_scale::Options),
     /// Whether a search of Memory finds the turns that answer a question, on LoCoMo and QMSum.
     Recall(recall::Options),
+    /// Half an hour of faults on three nodes, and a restore from a backup taken midway.
+    Soak(soak::Options),
     /// Whether synthesised meetings end in the right ticket.
     Tickets(tickets::Options),
     /// Whether requests reach the right Agent, tool and arguments, among GitHub's tools and on BFCL.
@@ -73,6 +79,8 @@ async fn main() -> ExitCode {
         Command::Dashboard(options) => unless_stopped(dashboard::run(options)).await,
         Command::Failover(options) => unless_stopped(failover::run(options)).await,
         Command::Load(options) => unless_stopped(load::run(options)).await,
+        Command::Soak(options) => unless_stopped(soak::run(options)).await,
+        Command::Install(options) => install::run(options),
         Command::LoadNode(options) => load::node::serve(options).await,
         Command::Endurance(options) => endurance::run(options).await,
         Command::Hearing(options) => hearing::run(options).await,

@@ -1,19 +1,27 @@
 //! The `jarvis` program that was built beside this one.
 
 use std::{
-    path::Path,
+    path::{Path, PathBuf},
     process::{Command, Stdio},
 };
 
 use anyhow::{Result, ensure};
 
-/// `jarvis`, run in `home`.
-pub fn jarvis(home: &Path) -> Result<Command> {
+pub fn path() -> Result<PathBuf> {
     let program = std::env::current_exe()?.with_file_name("jarvis");
     ensure!(program.exists(), "there is no {}; use scripts/bench, which builds it", program.display());
+    Ok(program)
+}
+
+/// `jarvis`, run in `home`.
+pub fn jarvis(home: &Path) -> Result<Command> {
+    Ok(in_home(&path()?, home))
+}
+
+pub fn in_home(program: &Path, home: &Path) -> Command {
     let mut command = Command::new(program);
     command.current_dir(home).env("JARVIS_HOME", home).env("TZ", "UTC").stdin(Stdio::null());
-    Ok(command)
+    command
 }
 
 pub fn memory_command(home: &Path) -> Result<Command> {

@@ -56,7 +56,7 @@ pub async fn attend(
     context: &Context,
     settings: &Settings,
 ) -> Result<()> {
-    let (style, mut keyboard) = match panel.flags.child {
+    let (style, mut keyboard) = match panel.flags.child || panel.flags.quiet {
         true => (Style::Nothing, Keyboard::none()),
         false => (Style::Transcript(settings.time_zone()?).unless_json(context.json), Keyboard::open()),
     };

@@ -59,14 +59,21 @@ impl Context {
         self.home.join("jarvis.toml")
     }
 
+    pub fn sqlite_file(&self) -> PathBuf {
+        self.home.join("jarvis.db")
+    }
+
+    pub fn postgres_url<'a>(&'a self, settings: &'a Settings) -> Option<&'a String> {
+        self.cluster.as_ref().and_then(|cluster| cluster.database.as_ref()).or(settings.database.url.as_ref())
+    }
+
     pub async fn open_store(&self, settings: &Settings) -> Result<Store> {
-        let of_cluster = self.cluster.as_ref().and_then(|cluster| cluster.database.as_ref());
-        Ok(match of_cluster.or(settings.database.url.as_ref()) {
-            Some(url) => Store::open_postgres(url).await?,
+        Ok(match self.postgres_url(settings) {
+            Some(url) => Store::open_postgres_from(url, Some(&self.home)).await?,
             None if self.cluster.is_some() => bail!(
                 "a cluster needs PostgreSQL; put `database = \"postgres://…\"` at the top of its file, or set JARVIS_DATABASE_URL"
             ),
-            None => Store::open_sqlite(&self.home.join("jarvis.db")).await?,
+            None => Store::open_sqlite(&self.sqlite_file()).await?,
         })
     }
 }

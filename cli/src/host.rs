@@ -20,6 +20,7 @@ use crate::{
     bots::Bots,
     context::Context,
     owner::ensure_owner,
+    restart,
     server::{Plan, Server},
     settings::Settings,
 };
@@ -61,7 +62,15 @@ struct FoundCore {
 pub struct Serving {
     pub core: Core,
     pub gateway: SocketAddr,
+    pub tls: Option<SocketAddr>,
     pub link: Option<SocketAddr>,
+}
+
+impl Serving {
+    pub fn urls(&self) -> String {
+        let secure = self.tls.map(|address| format!(" and https://{address}"));
+        format!("http://{}{}", self.gateway, secure.unwrap_or_default())
+    }
 }
 
 impl Host {
@@ -79,7 +88,7 @@ impl Host {
                 "this runs a Core of its own; leave out --cluster, or pair with the cluster and run `jarvis bridge`"
             );
         }
-        Ok(plan.node.is_none().then(|| CoreLock::acquire(&context.home)).transpose()?)
+        plan.node.is_none().then(|| restart::claim(&context.home)).transpose()
     }
 
     pub async fn serve(
@@ -94,7 +103,12 @@ impl Host {
         let find: FindGateway = Arc::new(move || std::future::ready(Ok(gateway)).boxed());
         own.bots = Bots::start(settings, host.store(), &find).await?;
         let Server { core, link, .. } = &own.server;
-        let serving = Serving { core: core.clone(), gateway, link: link.as_ref().map(|link| link.0) };
+        let serving = Serving {
+            core: core.clone(),
+            gateway,
+            tls: own.server.tls_gateway(),
+            link: link.as_ref().map(|link| link.0),
+        };
         *host.0.own.lock().await = Some(own);
         Ok((host, serving))
     }

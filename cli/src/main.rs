@@ -7,9 +7,11 @@ mod console;
 mod context;
 mod device;
 mod github;
+mod home_files;
 mod host;
 mod inspector;
 mod language;
+mod logging;
 mod memory_models;
 mod memory_parts;
 mod offline;
@@ -18,17 +20,18 @@ mod panel;
 mod password;
 mod preferences;
 mod printer;
+mod restart;
 mod server;
 mod settings;
 mod terminal;
+mod variables;
 mod voice;
 
-use std::{io::IsTerminal, path::PathBuf, process::ExitCode};
+use std::{path::PathBuf, process::ExitCode};
 
 use clap::Parser;
-use tracing_subscriber::EnvFilter;
 
-use crate::{commands::Command, context::Context};
+use crate::{commands::Command, context::Context, logging::Logging};
 
 /// An always-on, voice-first assistant for people who build software.
 ///
@@ -48,12 +51,7 @@ struct Arguments {
 
 #[tokio::main]
 async fn main() -> ExitCode {
-    let Arguments { json, cluster, command } = Arguments::parse();
-    let filter = EnvFilter::try_from_env("JARVIS_LOG").unwrap_or_else(|_| EnvFilter::new("off,jarvis=warn"));
-    let log =
-        tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).with_target(false);
-    log.with_ansi(std::io::stderr().is_terminal()).init();
-    match async { command.run(Context::locate(json, cluster.as_deref())?).await }.await {
+    match run(Arguments::parse()).await {
         Ok(()) => ExitCode::SUCCESS,
         // The reader, such as `head`, has all that it wants.
         Err(error)
@@ -68,4 +66,33 @@ async fn main() -> ExitCode {
             ExitCode::FAILURE
         }
     }
+}
+
+async fn run(Arguments { json, cluster, command }: Arguments) -> anyhow::Result<()> {
+    if let Command::Reference(reference) = command {
+        return reference.print(<Arguments as clap::CommandFactory>::command());
+    }
+    anyhow::ensure!(
+        has_the_instructions(),
+        "this processor lacks AVX2, which this build of Jarvis needs; on an older computer, build it with scripts/run"
+    );
+    // Now, since an update moves the file.
+    let program = std::env::current_exe()?;
+    let context = Context::locate(json, cluster.as_deref())?;
+    // A command that needs the settings says what is wrong with them.
+    let logging = Logging::start(&context.settings().map(|settings| settings.log).unwrap_or_default())?;
+    command.run(context).await?;
+    drop(logging);
+    restart::if_asked(&program)
+}
+
+/// The engines use AVX2 unless they were built for this very processor, in which case Rust was given its features too.
+fn has_the_instructions() -> bool {
+    #[cfg(all(target_arch = "x86_64", not(target_feature = "sse3")))]
+    return is_x86_feature_detected!("avx2")
+        && is_x86_feature_detected!("fma")
+        && is_x86_feature_detected!("f16c")
+        && is_x86_feature_detected!("bmi2");
+    #[cfg(not(all(target_arch = "x86_64", not(target_feature = "sse3"))))]
+    true
 }

@@ -24,9 +24,9 @@ pub async fn open_embedder(settings: &EmbeddingSettings, models: &Models) -> Res
         let model = Arc::new(ServedEmbeddings::new(url, name, settings.api_key_env.as_deref(), timeout)?);
         return Ok(Arc::new(Prefixed::new(Served { model, runtime: Handle::current() }, settings)));
     }
-    let (onnx, folder) = (models.onnx_environment().await?, models.encoder(name).await?);
+    let (onnx, folder) = (models.onnx_on_demand().await?, models.encoder(name).await?);
     Ok(Arc::new(Prefixed::new(
-        OnnxEmbedder::load_for_memory(&onnx, &folder, settings.pooling, models.unload_after())?,
+        OnnxEmbedder::load_for_memory(onnx, &folder, settings.pooling, models.unload_after())?,
         settings,
     )))
 }

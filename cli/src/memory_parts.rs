@@ -33,6 +33,12 @@ pub async fn open_memories(
     Ok(Memories::open(MemoryParts { store, index, embedder, ranking, settings }).await?)
 }
 
+/// Another node's own folder is cleared by that node, when it finds that the database is another.
+pub async fn remove_index(context: &Context, settings: &MemorySettings, store: &Store) -> Result<()> {
+    let index = open_index(context, settings, None)?;
+    jarvis_memory::remove_collections(&*index, store).await.context("cannot remove the index")
+}
+
 fn open_index(context: &Context, settings: &MemorySettings, node: Option<&str>) -> Result<Arc<dyn Index>> {
     // A cluster's nodes may share a home.
     let folder = context.home.join(node.map_or("index".into(), |node| format!("index-{node}")));

@@ -12,6 +12,7 @@ pub fn check(settings: &Settings) -> Result<()> {
         ("the embedding model under [memory.embedding]", settings.memory.embedding.url.as_deref()),
         ("the index under [memory.index]", settings.memory.index.url.as_deref()),
         ("speech to text under [hearing]", settings.hearing.url.as_deref()),
+        ("the traces under [log]", settings.log.traces_url.as_deref()),
         ("the voice under [speech]", settings.speech.server()),
     ];
     // Agents, escalation and Preferences can choose only among these.

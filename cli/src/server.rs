@@ -8,7 +8,7 @@ use jarvis_actors::{Core, CoreParts, LearningParts, LinkParts};
 use jarvis_gateway::{Gateway, GatewaySettings, MemoryAccess, Operator};
 use jarvis_mcp::ServerList;
 use jarvis_memory::OnnxEmbedder;
-use jarvis_protocol::{ClusterView, Refusal};
+use jarvis_protocol::{ClusterView, NodeVitals, Refusal};
 use jarvis_store::Store;
 use tokio::net::TcpListener;
 
@@ -87,6 +87,10 @@ impl Server {
         self.gateway.address()
     }
 
+    pub fn tls_gateway(&self) -> Option<SocketAddr> {
+        self.gateway.tls_address()
+    }
+
     /// Clients stay until the Sessions have gone, so that they see the Tool Calls under way finish.
     pub async fn stop(self) {
         self.core.hand_over().await;
@@ -106,7 +110,7 @@ async fn core_parts(
     let polling = settings.github.polling(github, &settings.gateway.webhooks)?;
     let models = settings.models()?;
     let embedder = Arc::new(OnnxEmbedder::load_for_routing(
-        &models.onnx_environment().await?,
+        models.onnx_on_demand().await?,
         &models.embedding().await?,
         models.unload_after(),
     )?);
@@ -160,6 +164,10 @@ impl Operator for CoreOperator {
 
     fn drain(&self, node: String, draining: bool) -> BoxFuture<'_, Result<(), Refusal>> {
         async move { self.0.drain(&node, draining).await }.boxed()
+    }
+
+    fn vitals(&self) -> NodeVitals {
+        self.0.vitals()
     }
 
     fn notices_posted(&self) {

@@ -21,10 +21,11 @@ use jarvis_orchestrator::{
 use jarvis_panel::PanelSettings;
 use jarvis_protocol::{Policy, Preferences};
 use jarvis_providers::{LanguageSettings, Models, SpeechSettings};
+use jarvis_update::UpdateSettings;
 use jiff::tz::TimeZone;
 use serde::Deserialize;
 
-use crate::{github::GithubSettings, language, offline, server::Plan};
+use crate::{github::GithubSettings, language, logging::LogSettings, offline, server::Plan, variables};
 
 const TEMPLATE_BYTES: usize = 16 * 1024;
 
@@ -51,6 +52,7 @@ pub struct Settings {
     pub hearing: HearingSettings,
     pub language: LanguageSettings,
     pub link: LinkSettings,
+    pub log: LogSettings,
     pub mcp: McpSettings,
     pub memory: MemorySettings,
     #[serde(rename = "models")]
@@ -59,6 +61,7 @@ pub struct Settings {
     pub speech: SpeechSettings,
     pub tickets: TicketSettings,
     pub tools: BTreeMap<String, Policy>,
+    pub update: UpdateSettings,
     /// Of the User at this computer, for their ears, voice and terminal. A Core reads each User's own.
     #[serde(skip)]
     pub preferences: Preferences,
@@ -86,11 +89,18 @@ impl Settings {
             read => read.with_context(|| format!("cannot read {} as UTF-8 text", path.display()))?,
         };
         // The library's own message quotes the line, which may hold the database's password.
-        let settings: Self = toml::from_str(&text).map_err(|error| {
-            let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
-            let line = before.matches('\n').count() + 1;
-            anyhow!("{}, line {line}: {}. Correct or remove it", path.display(), error.message().trim_end())
-        })?;
+        let explain = |error: toml::de::Error| {
+            let before = error.span().and_then(|span| text.get(..span.start));
+            let line =
+                before.map_or(String::new(), |before| format!(", line {}", before.matches('\n').count() + 1));
+            anyhow!("{}{line}: {}. Correct or remove it", path.display(), error.message().trim_end())
+        };
+        let mut table = text.parse().map_err(explain)?;
+        variables::apply::<Self>(&mut table)?;
+        // Only an error that is read from the text knows its line.
+        let settings: Self = table
+            .try_into()
+            .map_err(|error| explain(toml::from_str::<Self>(&text).err().unwrap_or(error)))?;
         settings.validate().with_context(|| path.display().to_string())?;
         Ok(settings)
     }

@@ -239,7 +239,7 @@ impl Keyboard {
     }
 }
 
-/// Ctrl-C or SIGTERM. Once this exists, neither ends the process by itself.
+/// Ctrl-C, SIGTERM or a request to restart. Once this exists, none ends the process by itself.
 pub struct Signals([tokio::signal::unix::Signal; 2]);
 
 impl Signals {
@@ -253,6 +253,7 @@ impl Signals {
         tokio::select! {
             _ = interrupt.recv() => {}
             _ = terminate.recv() => {}
+            () = crate::restart::asked() => {}
         }
     }
 }

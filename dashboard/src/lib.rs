@@ -15,7 +15,8 @@ const INDEX: &str = "index.html";
 /// The page shows what strangers said and what tools returned, so nothing but its own files may load or run.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; \
     font-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
-const NOT_BUILT: &str = "This jarvis was built without its dashboard. Build it with scripts/run.";
+const NOT_BUILT: &str =
+    "This jarvis was built without its dashboard. Install Node.js 20 and npm, and build it again.";
 
 pub fn is_built() -> bool {
     FILES.contains(INDEX)

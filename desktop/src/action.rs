@@ -10,11 +10,12 @@ pub enum Action {
     Mark,
     Settings,
     StartAtLogin,
+    Update,
     Quit,
 }
 
 impl Action {
-    const ALL: [Self; 9] = [
+    const ALL: [Self; 10] = [
         Self::Open,
         Self::Mute,
         Self::ScreenOff,
@@ -23,6 +24,7 @@ impl Action {
         Self::Mark,
         Self::Settings,
         Self::StartAtLogin,
+        Self::Update,
         Self::Quit,
     ];
 
@@ -36,6 +38,7 @@ impl Action {
             Self::Mark => "mark",
             Self::Settings => "settings",
             Self::StartAtLogin => "start-at-login",
+            Self::Update => "update",
             Self::Quit => "quit",
         }
     }

@@ -19,6 +19,7 @@ use crate::{
     screen::{self, KeyNote, Request},
     settings::Settings,
     tray::Tray,
+    update,
     windows::Windows,
 };
 
@@ -41,6 +42,8 @@ pub enum Event {
     Panel(PanelEvent),
     /// The child died, and is being started again.
     Crashed(ExitStatus),
+    /// The child's program has been replaced.
+    Updated,
     /// After `Order::Quit`, once the child has stopped.
     Finished,
 }
@@ -64,6 +67,7 @@ impl App {
     pub fn new(app: &AppHandle, options: Options, events: mpsc::Sender<Event>) -> Result<Self> {
         let (orders, waiting) = unbounded_channel();
         tauri::async_runtime::spawn(Runner::new(options.clone(), events.clone()).run(waiting));
+        tauri::async_runtime::spawn(update::keep_checking(options.clone()));
         Ok(Self {
             settings: Settings::default(),
             orders,
@@ -133,6 +137,7 @@ impl App {
             Event::Crashed(status) => {
                 notify("Jarvis stopped unexpectedly", &format!("Starting it again. It ended with {status}."))
             }
+            Event::Updated => self.start(None),
             Event::Finished => self.windows.app.exit(0),
         }
         Ok(())
@@ -155,6 +160,14 @@ impl App {
             }
             (Action::Mark, _) => self.control(TELL_IF_MARKED, Control::Mark)?,
             (Action::StartAtLogin, _) => login::set(&self.options, !login::is_on())?,
+            (Action::Update, phase) => {
+                let is_own = !matches!(phase, Phase::Running { is_own: false, .. });
+                tauri::async_runtime::spawn(update::install(
+                    self.options.clone(),
+                    is_own,
+                    self.windows.events.clone(),
+                ));
+            }
             (Action::Quit, _) => {
                 self.windows.close_screen();
                 let _ = self.orders.send(Order::Quit);

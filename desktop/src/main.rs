@@ -15,6 +15,7 @@ mod runner;
 mod screen;
 mod settings;
 mod tray;
+mod update;
 mod windows;
 
 use std::{env, process::ExitCode, sync::mpsc, thread};

@@ -17,7 +17,7 @@ Usage: jarvis-desktop [--hidden] [--home FOLDER] [--program FILE] [ACTION]
   --home FOLDER   Jarvis's data and settings [default: JARVIS_HOME, or this platform's data folder]
   --program FILE  The jarvis program [default: JARVIS_PROGRAM, or beside this one, or on PATH]
   ACTION          For the app that already runs: open, mute, screen-off, off-the-record,
-                  command, mark, settings, start-at-login or quit";
+                  command, mark, settings, start-at-login, update or quit";
 
 #[derive(Clone, Debug)]
 pub struct Options {

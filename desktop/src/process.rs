@@ -96,7 +96,7 @@ pub async fn link_to_running(options: &Options) -> Option<String> {
     output.status.success().then(|| String::from_utf8_lossy(&output.stdout).into_owned())
 }
 
-fn jarvis(options: &Options) -> Command {
+pub fn jarvis(options: &Options) -> Command {
     let mut command = Command::new(&options.program);
     command.arg("--json").env("JARVIS_HOME", &options.home).stdout(Stdio::piped()).kill_on_drop(true);
     command

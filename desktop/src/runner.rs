@@ -106,10 +106,14 @@ impl Runner {
             // A code works once.
             plan.pairing_code = None;
             let child = self.child.insert(child);
-            let joined = match child.link().await? {
-                Some(link) => self.client.stay_joined(link, true).await,
-                None => Ok(()),
-            };
+            let (mut link, mut joined) = (child.link().await?, Ok(()));
+            while let Some(latest) = link.take() {
+                joined = self.client.stay_joined(latest, true).await;
+                // After a restore or an update, it starts again in the same process.
+                if joined.is_ok() {
+                    link = child.link().await?;
+                }
+            }
             // A child that fails takes its panel with it, and its own error says more than ours.
             let Some(status) = child.ended().await else {
                 joined?;

@@ -65,7 +65,8 @@ impl Tray {
             .separator()
             .items(&[&needing_bridge[0], &needing_bridge[1]])
             .separator()
-            .items(&[&item(Action::Settings, "Core and keys…")?, &at_login, &item(Action::Quit, "Quit")?])
+            .items(&[&item(Action::Settings, "Core and keys…")?, &at_login])
+            .items(&[&item(Action::Update, "Update")?, &item(Action::Quit, "Quit")?])
             .build()?;
         let icon = TrayIconBuilder::with_id("jarvis")
             .icon(Look::Off.image())

@@ -17,6 +17,8 @@ use crate::{route_table::SMALL_BODY_BYTES, throttle};
 pub enum GatewayError {
     #[error("cannot listen on {address}: {cause}; stop what uses it, or change `listen` under [gateway]")]
     Listen { address: SocketAddr, cause: io::Error },
+    #[error("cannot use {} for TLS: {cause}; under [gateway.tls], name a PEM certificate and its own key", file.display())]
+    Tls { file: std::path::PathBuf, cause: String },
     #[error("a password has 8 to 256 characters; choose another")]
     PasswordLength,
     #[error("cannot make a secret, hash or token: {0}")]

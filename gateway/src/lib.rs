@@ -16,8 +16,10 @@ mod frames;
 mod history;
 mod identities;
 mod invitations;
+mod listening;
 mod local;
 mod memory;
+mod monitoring;
 mod operator;
 mod paging;
 mod passwords;
@@ -37,7 +39,6 @@ mod webhooks;
 mod websocket;
 
 use std::{
-    io,
     net::SocketAddr,
     sync::{Arc, OnceLock},
     time::Duration,
@@ -45,6 +46,7 @@ use std::{
 
 pub use api_tokens::issue_api_token;
 pub use error::GatewayError;
+use futures::{FutureExt, future::join_all};
 use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter};
 pub use identities::issue_link_code;
 pub use invitations::invite;
@@ -56,14 +58,9 @@ pub use memory::MemoryAccess;
 pub use operator::Operator;
 pub use passwords::{Owner, first_start, generate_password, hash_password};
 pub use registry::{FindGateway, local_registry};
-pub use settings::{GatewaySettings, WebhookSettings};
+pub use settings::{GatewaySettings, TlsSettings, WebhookSettings};
 pub use tokens::mint_access_token;
-use tokio::{
-    net::{TcpListener, TcpSocket},
-    sync::broadcast,
-    task::JoinHandle,
-    time::timeout,
-};
+use tokio::{sync::broadcast, task::JoinHandle, time::timeout};
 use tokio_util::{
     sync::{CancellationToken, DropGuard},
     task::TaskTracker,
@@ -71,7 +68,6 @@ use tokio_util::{
 
 /// How long `stop` waits for requests in flight and for sockets to say goodbye.
 const STOP_ALLOWANCE: Duration = Duration::from_secs(3);
-const BACKLOG: u32 = 1024;
 
 /// Gives the way into the Core for a Member whom the gateway has authenticated.
 pub type DialerFor = Arc<dyn Fn(Member) -> Dialer + Send + Sync>;
@@ -79,6 +75,7 @@ pub type DialerFor = Arc<dyn Fn(Member) -> Dialer + Send + Sync>;
 /// A listening gateway. Dropping it stops it too, without waiting.
 pub struct Gateway {
     address: SocketAddr,
+    tls_address: Option<SocketAddr>,
     server: JoinHandle<()>,
     sockets: TaskTracker,
     running: DropGuard,
@@ -99,6 +96,7 @@ struct Shared {
     /// Users whose open sockets should make sure that they are still let in.
     doubted: broadcast::Sender<UserId>,
     openapi: OnceLock<serde_json::Value>,
+    requests: monitoring::Requests,
     sockets: TaskTracker,
     stopping: CancellationToken,
 }
@@ -132,9 +130,9 @@ impl Gateway {
         memory: Option<MemoryAccess>,
         steward: Option<Arc<dyn Steward>>,
     ) -> Result<Self, GatewayError> {
-        let cannot_listen = |cause| GatewayError::Listen { address: settings.listen, cause };
-        let listener = listen(settings.listen).map_err(cannot_listen)?;
-        let address = listener.local_addr().map_err(cannot_listen)?;
+        let plain = listening::Listener::plain(settings.listen)?;
+        let secure = settings.tls.as_ref().map(listening::Listener::secure).transpose()?;
+        let (address, tls_address) = (plain.address, secure.as_ref().map(|secure| secure.address));
         let (sockets, stopping) = (TaskTracker::new(), CancellationToken::new());
         let shared = Shared {
             settings: settings.clone(),
@@ -150,18 +148,25 @@ impl Gateway {
             guesses: RateLimiter::keyed(Quota::per_minute(settings.instructions_per_minute)),
             doubted: broadcast::Sender::new(64),
             openapi: OnceLock::new(),
+            requests: monitoring::Requests::new(),
             sockets: sockets.clone(),
             stopping: stopping.clone(),
         };
-        let server = warp::serve(routes::routes(Arc::new(shared)))
-            .incoming(listener)
-            .graceful(stopping.clone().cancelled_owned());
-        Ok(Self { address, server: tokio::spawn(server.run()), sockets, running: stopping.drop_guard() })
+        let shared = Arc::new(shared);
+        let routes = routes::routes(shared.clone());
+        let serving =
+            [plain].into_iter().chain(secure).map(|listener| listener.serve(routes.clone(), shared.clone()));
+        let server = tokio::spawn(join_all(serving).map(drop));
+        Ok(Self { address, tls_address, server, sockets, running: stopping.drop_guard() })
     }
 
     /// Where it listens, with the real port if the settings said 0.
     pub fn address(&self) -> SocketAddr {
         self.address
+    }
+
+    pub fn tls_address(&self) -> Option<SocketAddr> {
+        self.tls_address
     }
 
     pub async fn stop(self) {
@@ -171,13 +176,4 @@ impl Gateway {
         let _ = timeout(STOP_ALLOWANCE, async { tokio::join!(&mut server, sockets.wait()) }).await;
         server.abort();
     }
-}
-
-fn listen(address: SocketAddr) -> io::Result<TcpListener> {
-    let socket = if address.is_ipv4() { TcpSocket::new_v4()? } else { TcpSocket::new_v6()? };
-    socket.set_reuseaddr(true)?;
-    // Accepted sockets inherit this. Without it a streamed token waits for the last one's ACK.
-    socket.set_nodelay(true)?;
-    socket.bind(address)?;
-    socket.listen(BACKLOG)
 }

@@ -19,6 +19,7 @@ use crate::{
     access::Access,
     auth::{self, Caller},
     error::Refused,
+    listening::Peer,
     upload::{Upload, upload},
 };
 
@@ -32,7 +33,8 @@ pub struct Who<F> {
 
 pub fn anyone(shared: &Arc<Shared>) -> Who<BoxedFilter<(Arc<Shared>, Option<SocketAddr>)>> {
     let shared = shared.clone();
-    Who { filter: warp::any().map(move || shared.clone()).and(warp::addr::remote()).boxed(), access: None }
+    let address = warp::ext::optional().map(|peer: Option<Peer>| peer.map(|Peer(address)| address));
+    Who { filter: warp::any().map(move || shared.clone()).and(address).boxed(), access: None }
 }
 
 pub fn callers_with(access: Access, shared: &Arc<Shared>) -> Who<BoxedFilter<(Arc<Shared>, Caller)>> {

@@ -11,7 +11,7 @@ use crate::{
     access::Access,
     account, activity, admin, api_tokens, auth, changes,
     error::Refused,
-    history, identities, invitations, memory,
+    history, identities, invitations, memory, monitoring,
     route_table::{Row, Table, anyone, body, callers_with, nothing, query, small_body, socket},
     sharing, steps, team, tools,
     upload::ORDINARY_BYTES,
@@ -22,6 +22,7 @@ use crate::{
 pub fn routes(shared: Arc<Shared>) -> BoxedFilter<(Response,)> {
     let (api, document) = table(&shared).finish();
     let _ = shared.openapi.set(document);
+    let monitoring = monitoring::routes(&shared);
     let webhook = path!("webhooks" / Service)
         .and(warp::post())
         .and(warp::any().map(move || shared.clone()))
@@ -32,6 +33,8 @@ pub fn routes(shared: Arc<Shared>) -> BoxedFilter<(Response,)> {
     let answers = path("api")
         .and(api)
         .or(webhook)
+        .unify()
+        .or(monitoring)
         .unify()
         .recover(Refused::recover)
         .with(warp::reply::with::header("cache-control", "no-store"))

@@ -3,6 +3,7 @@
 use std::{
     net::{Ipv4Addr, SocketAddr},
     num::NonZeroU32,
+    path::PathBuf,
     time::Duration,
 };
 
@@ -23,8 +24,19 @@ pub struct GatewaySettings {
     pub ping_seconds: NonZeroU32,
     /// For each User on this node. What is only overheard does not count.
     pub instructions_per_minute: NonZeroU32,
+    pub tls: Option<TlsSettings>,
     #[serde(skip_serializing)]
     pub webhooks: WebhookSettings,
+}
+
+/// A second address, with the same routes. Commands on this computer go on using the plain one.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TlsSettings {
+    pub listen: SocketAddr,
+    /// PEM, with the chain after the server's own.
+    pub certificate: PathBuf,
+    pub key: PathBuf,
 }
 
 /// A service with no secret, here or in the environment, has every webhook refused.
@@ -59,6 +71,7 @@ impl Default for GatewaySettings {
             hello_seconds: const { NonZeroU32::new(10).unwrap() },
             ping_seconds: const { NonZeroU32::new(20).unwrap() },
             instructions_per_minute: const { NonZeroU32::new(120).unwrap() },
+            tls: None,
             webhooks: WebhookSettings::default(),
         }
     }

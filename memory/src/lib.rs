@@ -20,7 +20,7 @@ mod sift;
 pub use activity::{Activity, Underway};
 pub use embedding::{EmbeddingSettings, Pooling, Prefixed};
 pub use error::MemoryError;
-pub use memories::{Memories, MemoryParts, Touch};
+pub use memories::{Memories, MemoryParts, Touch, remove_collections};
 pub use onnx::OnnxEmbedder;
 pub use settings::{Learning, MemorySettings};
 

@@ -60,7 +60,7 @@ impl Memories {
     /// Touches neither the index nor a model, so that a Core starts whatever state they are in.
     pub async fn open(parts: MemoryParts) -> Result<Self> {
         let MemoryParts { store, index, embedder, ranking, settings } = parts;
-        let prefix = format!("{PREFIX}{:08x}-", store.memory_log().await?.installation.as_fields().0);
+        let prefix = prefix_of(&store).await?;
         let collection = |source| Collection::new(&prefix, source, index.clone(), store.clone());
         let (words, meaning) = (collection(Source::Words), collection(Source::Meaning(embedder)));
         let (committed, changes, own_changes, wiping, activity) = Default::default();
@@ -206,4 +206,17 @@ impl Memories {
         }
         Ok(is_stored)
     }
+}
+
+async fn prefix_of(store: &Store) -> Result<String> {
+    Ok(format!("{PREFIX}{:08x}-", store.memory_log().await?.installation.as_fields().0))
+}
+
+/// For a database that is about to be replaced, after which nothing would erase from its collections.
+pub async fn remove_collections(index: &dyn Index, store: &Store) -> Result<()> {
+    let prefix = prefix_of(store).await?;
+    for name in index.collections().await?.iter().filter(|name| name.starts_with(&prefix)) {
+        index.remove(name).await?;
+    }
+    Ok(())
 }

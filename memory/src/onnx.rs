@@ -30,12 +30,13 @@ pub struct OnnxEmbedder {
 impl OnnxEmbedder {
     /// `folder` holds `model.onnx` and `tokenizer.json`. Its callers take turns.
     pub fn load(environment: &Environment, folder: &Path) -> Result<Self> {
-        Self::load_for_routing(environment, folder, None)
+        let environment = environment.clone();
+        Self::load_for_routing(move || Ok(environment.clone()), folder, None)
     }
 
     /// With `unload_after`, it is in memory only from its first use until it has been idle for so long.
     pub fn load_for_routing(
-        environment: &Environment,
+        environment: impl Fn() -> Result<Environment> + Send + Sync + 'static,
         folder: &Path,
         unload_after: Option<Duration>,
     ) -> Result<Self> {
@@ -44,7 +45,7 @@ impl OnnxEmbedder {
 
     /// Many texts at once are shared between threads, and a query does not wait for them.
     pub fn load_for_memory(
-        environment: &Environment,
+        environment: impl Fn() -> Result<Environment> + Send + Sync + 'static,
         folder: &Path,
         pooling: Pooling,
         unload_after: Option<Duration>,
@@ -53,15 +54,15 @@ impl OnnxEmbedder {
     }
 
     fn open(
-        environment: &Environment,
+        environment: impl Fn() -> Result<Environment> + Send + Sync + 'static,
         folder: &Path,
         pooling: Pooling,
         (threads, copies): (usize, usize),
         unload_after: Option<Duration>,
     ) -> Result<Self> {
-        let (environment, source) = (environment.clone(), folder.to_owned());
+        let source = folder.to_owned();
         let load = move || {
-            Encoder::load(&environment, &source, TEXT_TOKENS, threads, copies).map_err(|cause| {
+            Encoder::load(&environment()?, &source, TEXT_TOKENS, threads, copies).map_err(|cause| {
                 anyhow!(
                     "the embedding model in {} does not load ({cause}); choose another or, if Jarvis fetched it, \
                      delete it and run `jarvis setup`",

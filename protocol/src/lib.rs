@@ -22,6 +22,7 @@ mod servers;
 mod team;
 mod today;
 mod tools;
+mod vitals;
 mod words;
 
 pub use account::*;
@@ -44,4 +45,5 @@ pub use servers::*;
 pub use team::*;
 pub use today::*;
 pub use tools::*;
+pub use vitals::*;
 pub use words::*;

@@ -24,6 +24,7 @@ provided() {
     postgresql*) postgres_programs >/dev/null ;;
     bsdutils) have script ;;
     procps) have ps ;;
+    util-linux) have prlimit ;;
     xvfb) have Xvfb ;;
     pulseaudio-utils) have pactl ;;
     ca-certificates | lib*-dev | fonts-*) has_deb "$1" || ! have dpkg-query ;;
@@ -63,14 +64,23 @@ require_packages() {
     install_packages "$@" || fail "the packages could not be installed; mend the cause above and run this again"
 }
 
-install_build_packages() {
+install_core_build_packages() {
     if on_macos; then
         if [ -x /opt/homebrew/bin/brew ]; then PATH="/opt/homebrew/bin:$PATH"; fi
         xcode-select --print-path >/dev/null 2>&1 ||
             fail "Apple's compiler is missing; run xcode-select --install, then this again"
-        require_packages cmake pkg-config espeak-ng tesseract python
+        require_packages cmake pkg-config python
     else
-        require_packages build-essential cmake clang libclang-dev pkg-config libasound2-dev libxkbcommon-dev espeak-ng \
-            tesseract-ocr python3 python3-pip python3-venv curl ca-certificates
+        require_packages build-essential cmake clang libclang-dev pkg-config python3 python3-pip python3-venv curl \
+            ca-certificates
+    fi
+}
+
+install_build_packages() {
+    install_core_build_packages
+    if on_macos; then
+        require_packages espeak-ng tesseract
+    else
+        require_packages libasound2-dev libxkbcommon-dev espeak-ng tesseract-ocr
     fi
 }

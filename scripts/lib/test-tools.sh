@@ -8,9 +8,10 @@ tools="${XDG_CACHE_HOME:-$HOME/.cache}/jarvis-test-tools"
 
 install_test_tools() {
     if on_macos; then
-        require_packages postgresql@17 shellcheck ffmpeg
+        require_packages postgresql@17 shellcheck ffmpeg minisign
     else
-        require_packages postgresql shellcheck ffmpeg pulseaudio-utils procps xvfb openbox xterm bsdutils
+        require_packages postgresql shellcheck ffmpeg pulseaudio-utils procps xvfb openbox xterm bsdutils \
+            minisign faketime util-linux
         # Apart, because apt would have to remove a desktop's PipeWire for it, and is told not to.
         install_packages pulseaudio || go_without pulseaudio "it could not be installed without removing something"
     fi
@@ -24,6 +25,8 @@ install_test_tools() {
     provide opencode opencode node_modules/.bin fetch_opencode npm
     provide telegram-test-api "telegram-test-api-$TELEGRAM_TEST_API_VERSION" . fetch_telegram_test_api npm
     provide ollama ollama bin fetch_ollama micromamba
+    provide actionlint deploy-linters bin fetch_deploy_linters micromamba
+    provide docker-compose deploy-linters bin fetch_deploy_linters micromamba
 }
 
 use_tools() {
@@ -89,4 +92,8 @@ fetch_telegram_test_api() {
 
 fetch_ollama() {
     micromamba create --yes --quiet --prefix "$1" --override-channels --channel conda-forge 'ollama=*=cpu*'
+}
+
+fetch_deploy_linters() {
+    micromamba create --yes --quiet --prefix "$1" --override-channels --channel conda-forge actionlint docker-compose
 }

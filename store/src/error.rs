@@ -31,6 +31,15 @@ pub enum StoreError {
     Open { place: String, cause: String, remedy: &'static str },
     #[error("the journal holds facts of version {0}, and this Jarvis reads up to {FACT_VERSION}; update it")]
     NewerFacts(i32),
+    #[error(
+        "a newer Jarvis has changed this database (migration {0}); update this one, or `jarvis restore` a backup \
+         from before that"
+    )]
+    NewerDatabase(String),
+    #[error("cannot write the backup {}: {cause}; check its folder, and that the disk has room", file.display())]
+    Backup { file: PathBuf, cause: String },
+    #[error("cannot write the export: {0}")]
+    Export(std::io::Error),
     #[error("the database holds an unreadable value in `{0}`; restore it from a backup")]
     Damaged(&'static str),
     #[error("the database failed: {0}; check that it is running and has disk space")]

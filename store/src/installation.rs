@@ -1,7 +1,7 @@
 //! Reads across every Workspace, for those who run the installation.
 
 use jarvis_protocol::*;
-use sea_orm::{EntityTrait, QueryOrder, QuerySelect};
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect};
 use uuid::Uuid;
 
 use crate::{
@@ -33,6 +33,8 @@ impl Store {
         let users: Vec<(Uuid, String)> = user::Entity::find()
             .select_only()
             .columns([user::Column::Id, user::Column::Username])
+            // An erased User has no password.
+            .filter(user::Column::PasswordHash.ne(""))
             .order_by_asc(user::Column::CreatedAt)
             .into_tuple()
             .all(&self.reader)

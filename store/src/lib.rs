@@ -5,12 +5,14 @@
 
 mod api_tokens;
 mod append;
+mod backup;
 mod channels;
 mod columns;
 mod connections;
 mod devices;
 mod entities;
 mod error;
+mod export;
 mod follows;
 mod history;
 mod identities;
@@ -22,6 +24,7 @@ mod logins;
 mod members;
 mod memory;
 mod messages;
+mod migrating;
 mod nodes;
 mod notices;
 mod open;
@@ -30,10 +33,12 @@ mod people;
 mod sessions;
 mod sharing;
 mod switches;
+mod tables;
 mod tool_calls;
 
-use std::sync::Arc;
+use std::{path::Path, sync::Arc};
 
+pub use backup::{Backup, HomeFile};
 pub use devices::{DeviceStanding, DeviceTicket};
 pub use error::StoreError;
 pub use follows::Poll;
@@ -60,4 +65,5 @@ pub struct Store {
     leases: DatabaseConnection,
     /// The node that this handle records Connections for.
     node: Arc<str>,
+    automatic_backups: Option<Arc<Path>>,
 }

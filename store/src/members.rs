@@ -110,29 +110,45 @@ impl Store {
         let leaving = member_from(row.clone())?;
         require_manager(&transaction, by.filter(|by| *by != user), workspace, &[leaving.role]).await?;
         step_down(&transaction, leaving).await?;
-        save(&transaction, member::Model { is_removed: true, ..row }).await?;
-        macro_rules! theirs {
-            ($table:ident, $statement:ident) => {
-                $table::Entity::$statement()
-                    .filter($table::Column::WorkspaceId.eq(workspace.0))
-                    .filter($table::Column::UserId.eq(user.0))
-            };
-        }
-        theirs!(login, delete_many).exec(&transaction).await?;
-        theirs!(api_token, delete_many).exec(&transaction).await?;
-        theirs!(pairing_code, delete_many).exec(&transaction).await?;
-        theirs!(follow, delete_many).exec(&transaction).await?;
-        theirs!(identity, delete_many).exec(&transaction).await?;
-        theirs!(link_code, delete_many).exec(&transaction).await?;
-        theirs!(participant, delete_many).exec(&transaction).await?;
-
-        theirs!(device, update_many)
-            .filter(device::Column::RevokedAt.is_null())
-            .col_expr(device::Column::RevokedAt, Expr::value(nanos(Timestamp::now())))
-            .exec(&transaction)
-            .await?;
+        put_out(&transaction, row).await?;
         Ok(transaction.commit().await?)
     }
+}
+
+/// For a User who is erased. Their Workspace needs no other owner if it has no other Member.
+pub(crate) async fn leave_for_good(transaction: &DatabaseTransaction, row: member::Model) -> Result<()> {
+    let leaving = member_from(row.clone())?;
+    let other = present_in(leaving.workspace).filter(Column::UserId.ne(row.user_id)).one(transaction).await?;
+    if other.is_some() || first_owner(transaction).await? == Some(leaving) {
+        step_down(transaction, leaving).await?;
+    }
+    put_out(transaction, row).await
+}
+
+async fn put_out(transaction: &DatabaseTransaction, row: member::Model) -> Result<()> {
+    let (workspace, user) = (row.workspace_id, row.user_id);
+    save(transaction, member::Model { is_removed: true, ..row }).await?;
+    macro_rules! theirs {
+        ($table:ident, $statement:ident) => {
+            $table::Entity::$statement()
+                .filter($table::Column::WorkspaceId.eq(workspace))
+                .filter($table::Column::UserId.eq(user))
+        };
+    }
+    theirs!(login, delete_many).exec(transaction).await?;
+    theirs!(api_token, delete_many).exec(transaction).await?;
+    theirs!(pairing_code, delete_many).exec(transaction).await?;
+    theirs!(follow, delete_many).exec(transaction).await?;
+    theirs!(identity, delete_many).exec(transaction).await?;
+    theirs!(link_code, delete_many).exec(transaction).await?;
+    theirs!(participant, delete_many).exec(transaction).await?;
+
+    theirs!(device, update_many)
+        .filter(device::Column::RevokedAt.is_null())
+        .col_expr(device::Column::RevokedAt, Expr::value(nanos(Timestamp::now())))
+        .exec(transaction)
+        .await?;
+    Ok(())
 }
 
 /// Those who have not been removed.

@@ -1,4 +1,4 @@
-//! Opening and migrating a database, and starting transactions in it.
+//! Opening a database, and starting transactions in it.
 
 use std::{
     fmt::Display,
@@ -9,10 +9,9 @@ use std::{
     time::Duration,
 };
 
-use jarvis_migrations::{Migrator, MigratorTrait};
 use sea_orm::{
-    ConnectionTrait, DatabaseConnection, DatabaseTransaction, DbBackend, DbErr, SqliteTransactionMode,
-    TransactionOptions, TransactionTrait,
+    ConnectionTrait, DatabaseConnection, DatabaseTransaction, DbBackend, DbErr, IsolationLevel, RuntimeErr,
+    SqliteTransactionMode, TransactionOptions, TransactionTrait,
     sqlx::{
         self, ConnectOptions, Connection, SqlitePool,
         postgres::{PgConnectOptions, PgPoolOptions},
@@ -28,6 +27,8 @@ use crate::{
 
 /// How long to wait for a connection, or for another process's write to SQLite.
 pub(crate) const PATIENCE: Duration = Duration::from_secs(15);
+/// Within the home.
+const AUTOMATIC_BACKUPS: &str = "backups/automatic";
 const SQLITE_READERS: u32 = 4;
 const POSTGRES_CONNECTIONS: u32 = 10;
 /// A connection that was used this recently is not pinged first, which would double a short query's time.
@@ -61,11 +62,16 @@ impl Store {
             .acquire_timeout(PATIENCE)
             .connect_lazy_with(options.pragma("query_only", "ON"));
         let writer = DatabaseConnection::from(writer);
-        Self::migrated(writer.clone(), reader.into(), writer).await.map_err(|error| failed(&error))
+        Self::migrated([writer.clone(), reader.into(), writer], path.parent(), failed).await
     }
 
     /// Connects to an existing database, and migrates it. No error repeats the URL.
     pub async fn open_postgres(url: &str) -> Result<Self> {
+        Self::open_postgres_from(url, None).await
+    }
+
+    /// With a `home`, it is backed up there before a migration.
+    pub async fn open_postgres_from(url: &str, home: Option<&Path>) -> Result<Self> {
         let options = postgres_options(url)?;
         let place = format!("PostgreSQL at {}:{}", options.get_host(), options.get_port());
         let failed = |cause: &dyn Display| StoreError::Open {
@@ -90,7 +96,7 @@ impl Store {
             .max_connections(LEASE_CONNECTIONS)
             .acquire_timeout(LEASE_PATIENCE)
             .connect_lazy_with(options.options([("synchronous_commit", "off")]));
-        Self::migrated(pool.clone(), pool, leases.into()).await.map_err(|error| failed(&error))
+        Self::migrated([pool.clone(), pool, leases.into()], home, failed).await
     }
 
     /// Waits for queries in flight and disconnects every clone. SQLite folds its log into the file.
@@ -101,16 +107,29 @@ impl Store {
     }
 
     async fn migrated(
-        writer: DatabaseConnection,
-        reader: DatabaseConnection,
-        leases: DatabaseConnection,
-    ) -> std::result::Result<Self, DbErr> {
-        let store = Self { writer, reader, leases, node: "local".into() };
-        let transaction = store.begin_alone().await?;
-        Migrator::up(&transaction, None).await?;
-        crate::memory::start_log(&transaction).await?;
-        transaction.commit().await?;
-        Ok(store)
+        [writer, reader, leases]: [DatabaseConnection; 3],
+        home: Option<&Path>,
+        failed: impl Fn(&dyn Display) -> StoreError,
+    ) -> Result<Self> {
+        let automatic_backups = home.map(|home| home.join(AUTOMATIC_BACKUPS).into());
+        let store = Self { writer, reader, leases, node: "local".into(), automatic_backups };
+        let Err(error) = store.migrate().await else { return Ok(store) };
+        let _ = store.close().await;
+        Err(match error {
+            StoreError::Database(cause) => failed(&cause),
+            other => other,
+        })
+    }
+
+    /// Reads that all see one moment, however long they take.
+    pub(crate) async fn snapshot(&self) -> std::result::Result<DatabaseTransaction, DbErr> {
+        let is_postgres = self.reader.get_database_backend() == DbBackend::Postgres;
+        let transaction = self
+            .reader
+            .begin_with_config(is_postgres.then_some(IsolationLevel::RepeatableRead), None)
+            .await?;
+        allow_pauses(&transaction).await?;
+        Ok(transaction)
     }
 
     /// On SQLite the write lock is taken at once: upgrading a read later can fail without waiting.
@@ -129,6 +148,25 @@ impl Store {
         }
         Ok(transaction)
     }
+}
+
+/// Lifts `IDLE_IN_TRANSACTION`, for a transaction that waits on another database.
+pub(crate) async fn allow_pauses(transaction: &DatabaseTransaction) -> std::result::Result<(), DbErr> {
+    if transaction.get_database_backend() == DbBackend::Postgres {
+        transaction.execute_unprepared("SET LOCAL idle_in_transaction_session_timeout = 0").await?;
+    }
+    Ok(())
+}
+
+/// To an SQLite file that nobody else has open, and that is thrown away after a failure.
+pub(crate) async fn private_connection(path: &Path) -> std::result::Result<DatabaseConnection, DbErr> {
+    let options = SqliteConnectOptions::new()
+        .filename(path)
+        .journal_mode(SqliteJournalMode::Memory)
+        .synchronous(SqliteSynchronous::Off)
+        .disable_statement_logging();
+    let pool = SqlitePoolOptions::new().max_connections(1).connect_with(options).await;
+    Ok(pool.map_err(|error| DbErr::Conn(RuntimeErr::SqlxError(error.into())))?.into())
 }
 
 /// SQLite gives its log and shared memory the mode of the database file.

@@ -166,6 +166,10 @@ impl TestCluster {
         process
     }
 
+    pub fn process_id(&self, name: &str) -> Option<u32> {
+        self.node(name).process.as_ref()?.id()
+    }
+
     /// SIGKILL.
     pub async fn kill(&mut self, name: &str) {
         self.end(name, Signal::SIGKILL).await;

@@ -33,6 +33,10 @@ pub fn main() -> ExitCode {
 fn run() -> Result<()> {
     let arguments: Vec<_> = std::env::args_os().skip(1).collect();
     match arguments.as_slice() {
+        [flag] if flag == "--version" => {
+            println!("jarvis-worker {}", env!("CARGO_PKG_VERSION"));
+            Ok(())
+        }
         [command] if command == "serve" => engine::serve(&LlamaBackend::init()?),
         [command, input, output] if command == "quantise" => {
             link::end_with_parent();

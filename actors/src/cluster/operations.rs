@@ -41,6 +41,16 @@ impl Core {
         ClusterView { time: Timestamp::now(), nodes }
     }
 
+    pub fn vitals(&self) -> NodeVitals {
+        let roster = self.services.roster.borrow();
+        let is_draining = roster.nodes().iter().any(|node| node.name == self.services.node && node.draining);
+        NodeVitals {
+            is_serving: roster.is_serving() && !is_draining,
+            actors: jarvis_supervisor::inspect(),
+            tally: crate::lock(&self.services.tally).clone(),
+        }
+    }
+
     /// Ends an actor's run as a crash would, on any node or Bridge.
     pub async fn restart(&self, node: &str, actor: &str) -> Result<(), Refusal> {
         let letter = Letter::Restart { node: node.to_owned(), actor: actor.to_owned() };

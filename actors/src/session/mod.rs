@@ -21,7 +21,7 @@ use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 use writer::Writer;
 
-use crate::{inbox::Item, seat::Seat, services::Services};
+use crate::{connection::News, inbox::Item, seat::Seat, services::Services};
 
 /// How long a handover waits for Tool Calls under way, whose outcome would otherwise be unknown.
 pub(crate) const CALLS_ALLOWANCE: Duration = Duration::from_secs(10);
@@ -59,11 +59,20 @@ pub(crate) struct Tenure {
     pub ended: CancellationToken,
     has_claimed: AtomicBool,
     was_fenced: AtomicBool,
+    database_failed: AtomicBool,
 }
 
 impl Tenure {
     pub fn was_fenced(&self) -> bool {
         self.was_fenced.load(Ordering::Acquire)
+    }
+
+    /// What its Connections are told of its writer's failure.
+    pub fn refusal(&self) -> Refusal {
+        Refusal::unavailable(match self.database_failed.load(Ordering::Acquire) {
+            true => "the database takes no writes, as when its disk is full; the Core's log has the cause",
+            false => "the Session could not be loaded; the Core's log has the cause",
+        })
     }
 
     pub fn has_claimed(&self) -> bool {
@@ -112,7 +121,13 @@ impl Actor for SessionActor {
         state: &mut State,
     ) -> Result<(), ActorProcessingErr> {
         let Some(writer) = &mut state.writer else { return Ok(()) };
-        while_owner(&myself, &state.arguments.tenure, Box::pin(writer.handle(message))).await
+        let Arguments { tenure, seat, .. } = &state.arguments;
+        let handled = while_owner(&myself, tenure, Box::pin(writer.handle(message))).await;
+        // The restarts that follow take a minute to give up, and nobody should wait for that in the dark.
+        if handled.is_err() && tenure.database_failed.load(Ordering::Acquire) {
+            seat.tell(None, News::Event(Arc::new(ServerEvent::Error(tenure.refusal()))));
+        }
+        handled
     }
 
     async fn handle_supervisor_evt(
@@ -149,7 +164,12 @@ async fn while_owner(
             tenure.was_fenced.store(true, Ordering::Release);
             tenure.ended.cancel();
         }
-        Some(Err(error)) => return Err(error),
+        Some(Err(error)) => {
+            tenure
+                .database_failed
+                .store(matches!(error.downcast_ref(), Some(StoreError::Database(_))), Ordering::Release);
+            return Err(error);
+        }
         Some(Ok(())) | None => {}
     }
     if tenure.ended.is_cancelled() {

@@ -13,6 +13,7 @@ use jarvis_store::{Claim, Delivery};
 use ractor::{ActorCell, ActorProcessingErr, ActorRef};
 use tokio::time::Instant;
 use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
+use tracing::Span;
 
 use super::{
     Arguments, CALLS_ALLOWANCE, Msg, Sent,
@@ -48,6 +49,8 @@ pub(super) struct Writer {
     /// Whether a Notice waits for this Session to be free.
     has_deferred: bool,
     rehearsal: Option<Rehearsal>,
+    /// Of the turn whose work has the foreground.
+    trace: Option<Span>,
     leave_by: Option<Instant>,
     timer: Option<AbortOnDropHandle<()>>,
 }
@@ -85,6 +88,7 @@ impl Writer {
             seen_ids,
             has_deferred: false,
             rehearsal: None,
+            trace: None,
             leave_by: None,
             timer: None,
         })
@@ -320,7 +324,11 @@ impl Writer {
                 None => Concern::User(self.claim.session.user),
             };
             services.changes.committed(concern, &decision.entries);
+            decision.entries.iter().for_each(|entry| crate::lock(&services.tally).count(&entry.fact));
             let has = |wanted: fn(&Fact) -> bool| decision.entries.iter().any(|entry| wanted(&entry.fact));
+            if has(|fact| matches!(fact, Fact::TurnEnded { .. })) {
+                (self.trace, self.rehearsal) = (None, None);
+            }
             if has(|fact| matches!(fact, Fact::NoticePosted { .. })) {
                 services.notices_posted();
             } else if std::mem::take(&mut self.has_deferred)
@@ -364,7 +372,10 @@ impl Writer {
                     withdrawn: withdrawn.clone(),
                     begun,
                 };
-                let arguments = agent_run::Arguments { run, work };
+                let turn = self.trace.get_or_insert_with(
+                    || tracing::info_span!(target: TRACES, parent: None, "turn", session = %run.session),
+                );
+                let arguments = agent_run::Arguments { span: agent_run::span_of(&work, turn), run, work };
                 let actor =
                     jarvis_supervisor::spawn_under(self.myself.get_cell(), "Agent run", AgentRun, arguments)
                         .await?;

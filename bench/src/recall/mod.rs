@@ -54,8 +54,8 @@ pub async fn run(options: Options) -> Result<Value> {
     let models = Models::new()?;
     // Without it, the deep figures would be the quick ones.
     models.encoder(RERANKING_MODEL).await?;
-    let (onnx, folder) = (models.onnx_environment().await?, models.encoder(MEMORY_MODEL).await?);
-    let embedder = OnnxEmbedder::load_for_memory(&onnx, &folder, Pooling::Mean, None)?;
+    let (onnx, folder) = (models.onnx_on_demand().await?, models.encoder(MEMORY_MODEL).await?);
+    let embedder = OnnxEmbedder::load_for_memory(onnx, &folder, Pooling::Mean, None)?;
     let mut figures = measure(&locomo, &embedder)?;
     figures.insert("qmsum".into(), measure(&qmsum, &embedder)?.into());
     Ok(figures.into())

@@ -76,7 +76,7 @@ impl Uplink {
 
     pub(super) fn welcomed(&mut self, session: &Session) {
         self.is_new_to_session = self.joined.is_none();
-        let cursor = self.joined.take().map_or(session.last_seq, |(_, cursor)| cursor);
+        let cursor = self.joined.take().map_or(session.last_seq, |(_, cursor)| cursor.min(session.last_seq));
         self.joined = Some((session.clone(), cursor));
         (self.welcomed_at, self.retry_at, self.outage) = (Some(Instant::now()), None, None);
         self.is_chosen = false;

@@ -7,7 +7,7 @@ use jarvis_cluster::NodeAddresses;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use serde_json::json;
 
-use crate::{context::Context, host::Host, server::Plan, terminal::Signals};
+use crate::{context::Context, host::Host, logging::Format, server::Plan, terminal::Signals};
 
 const LINK: SocketAddr = SocketAddr::new(std::net::IpAddr::V4(Ipv4Addr::LOCALHOST), 7413);
 /// Each Connection is an open file, and the usual soft limit is 1,024 of them.
@@ -44,11 +44,18 @@ pub async fn run(options: Options, context: &Context) -> Result<()> {
     let (host, serving) = Host::serve(context, &settings, plan, lock).await?;
     let mut signals = Signals::catch()?;
     if context.json {
-        println!("{}", json!({ "node": node, "gateway": serving.gateway, "link": serving.link }));
+        println!(
+            "{}",
+            json!({ "node": node, "gateway": serving.gateway, "tls": serving.tls, "link": serving.link })
+        );
     }
     let who = node.as_ref().map_or("The Core".to_owned(), |name| format!("Node {name}"));
     let link = serving.link.map(|link| format!(", and its link on {link}")).unwrap_or_default();
-    eprintln!("{who} is up. Its API listens on http://{}{link}.", serving.gateway);
+    let news = format!("{who} is up. Its API listens on {}{link}.", serving.urls());
+    match settings.log.format {
+        Format::Text => eprintln!("{news}"),
+        Format::Json => tracing::info!("{news}"),
+    }
     host.warm_up().await;
     let was_usurped = tokio::select! {
         () = signals.next() => false,

@@ -1,6 +1,7 @@
 //! One module for each command.
 
 mod ask;
+mod backup;
 mod bridge;
 mod channel;
 mod chat;
@@ -16,13 +17,17 @@ mod listen;
 mod mcp;
 mod memory;
 mod pair;
+mod personal;
 mod preferences;
+mod reference;
 mod say;
+mod service;
 mod sessions;
 mod setup;
 mod token;
 mod transcribe;
 mod up;
+mod update;
 mod user;
 mod wake;
 mod workspace;
@@ -56,7 +61,7 @@ pub enum Command {
     #[command(subcommand)]
     Channel(channel::Command),
     /// Fetch the models
-    Setup,
+    Setup(setup::Options),
     /// Say what is wrong, and how to mend it
     Doctor,
     /// Play a meeting through the whole loop, and show the ticket
@@ -92,10 +97,29 @@ pub enum Command {
     Workspace(workspace::Options),
     /// Make, list and revoke API tokens
     Token(token::Options),
+    /// Write the database, settings and tickets to one file, even while Jarvis runs
+    Backup(backup::BackupOptions),
+    /// Put a backup in place of the present data. A running Jarvis stops for it, and starts again
+    Restore(backup::RestoreOptions),
+    /// Move this home's data from SQLite to an empty PostgreSQL database
+    MoveToPostgres(backup::MoveOptions),
+    /// Install the newest release, or go back to the one before
+    Update(update::Options),
+    /// Start as far as a Core, on a copy of the data. An update asks this of the new version
+    #[command(hide = true)]
+    Trial(update::TrialOptions),
+    /// Have systemd or launchd keep Jarvis running
+    #[command(subcommand)]
+    Service(service::Command),
+    #[command(flatten)]
+    Reference(reference::Command),
 }
 
 impl Command {
     pub async fn run(self, context: Context) -> Result<()> {
+        if matches!(self, Self::Up(_) | Self::Bridge(_) | Self::Core(_)) {
+            tokio::spawn(update::keep_checking(context.clone()));
+        }
         match self {
             Self::Up(flags) => up::run(flags, &context).await,
             Self::Dashboard(options) => dashboard::run(options, &context).await,
@@ -106,7 +130,7 @@ impl Command {
             Self::Pair(options) => pair::run(options, &context).await,
             Self::Devices(command) => devices::run(command, &context).await,
             Self::Channel(command) => channel::run(command, &context).await,
-            Self::Setup => setup::run(&context).await,
+            Self::Setup(options) => setup::run(options, &context).await,
             Self::Doctor => doctor::run(&context).await,
             Self::Demo => demo::run(&context).await,
             Self::Ask(options) => ask::run(options, &context).await,
@@ -122,6 +146,13 @@ impl Command {
             Self::User(command) => user::run(command, &context).await,
             Self::Workspace(options) => workspace::run(options, &context).await,
             Self::Token(options) => token::run(options, &context).await,
+            Self::Backup(options) => backup::back_up(options, &context).await,
+            Self::Restore(options) => backup::restore(options, &context).await,
+            Self::MoveToPostgres(options) => backup::move_to_postgres(options, &context).await,
+            Self::Update(options) => update::run(options, &context).await,
+            Self::Trial(options) => update::trial(options, &context).await,
+            Self::Service(command) => service::run(command, &context),
+            Self::Reference(_) => unreachable!("it needs no home, and so is printed sooner"),
         }
     }
 }

@@ -3,18 +3,28 @@
 use std::path::Path;
 
 use anyhow::Result;
-use jarvis_providers::RERANKING_MODEL;
+use jarvis_providers::{RERANKING_MODEL, Wanted};
 use serde_json::json;
 
 use crate::{context::Context, memory_models::local_model, printer};
 
-pub async fn run(context: &Context) -> Result<()> {
+#[derive(clap::Args)]
+pub struct Options {
+    /// Fetch only ONNX Runtime, for a package
+    #[arg(long, hide = true)]
+    runtime: bool,
+}
+
+pub async fn run(options: Options, context: &Context) -> Result<()> {
     let settings = context.settings()?;
     let models = settings.models()?;
     let ready = |model: &str, path: &Path| match context.json {
         true => printer::json_line(&json!({ "model": model, "path": path })),
         false => printer::line(&format!("{model:<15} {}", path.display())),
     };
+    if options.runtime {
+        return Ok(printer::line(&models.obtain(Wanted::OnnxRuntime).await?.to_string_lossy())?);
+    }
     models.onnx_environment().await?;
     ready("wake word", &models.wake_front_end().await?)?;
     if settings.hearing.url.is_none() {

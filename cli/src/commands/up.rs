@@ -19,7 +19,7 @@ pub async fn run(flags: Flags, context: &Context) -> Result<()> {
     let settings = panel.fetch_for_core(settings).await?;
     let (host, serving) = Host::serve(context, &settings, settings.plan(), lock).await?;
     panel.computer.core_is_at(CoreApi::OfHome(host.clone()));
-    eprintln!("The API listens on http://{}", serving.gateway);
+    eprintln!("The API listens on {}", serving.urls());
     let settings = panel
         .latest(&settings.preferring(host.user().await.map(|user| user.preferences).unwrap_or_default()));
     let ended = async {

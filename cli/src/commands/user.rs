@@ -7,7 +7,7 @@ use jarvis_protocol::*;
 use jarvis_store::{Account, Store, StoreError};
 use serde_json::{Value, json};
 
-use super::preferences;
+use super::{personal, preferences};
 use crate::{
     context::Context,
     owner::{ensure_owner, forget_first_password},
@@ -36,6 +36,19 @@ pub enum Command {
     },
     /// Show or set a User's language models, voice, speech model and time zone. An empty name unsets one
     Preferences(preferences::Options),
+    /// Write all that is kept of a User, as JSON lines
+    Export {
+        username: String,
+        /// A new file, which only you can read. By default, standard output
+        file: Option<std::path::PathBuf>,
+    },
+    /// Erase a User, with all that they said, overheard and were told
+    Erase {
+        username: String,
+        /// It cannot be undone, so this is needed
+        #[arg(long, short)]
+        yes: bool,
+    },
 }
 
 #[derive(clap::Args)]
@@ -76,6 +89,18 @@ pub async fn run(command: Command, context: &Context) -> Result<()> {
         }
         Command::Preferences(options) => {
             preferences::run(options, &settings, &store, owner, context.json).await?
+        }
+        Command::Export { username, file } => {
+            personal::export(find_user(&store, Some(&username), owner).await?, file.as_deref(), &store)
+                .await?
+        }
+        Command::Erase { username, yes } => {
+            let user = find_user(&store, Some(&username), owner).await?;
+            anyhow::ensure!(
+                yes,
+                "this would erase {username:?} and all that they said, for good; add --yes to do so"
+            );
+            personal::erase(user, &store, context).await?
         }
         Command::List => {
             let names = workspace_names(&store).await?;

@@ -28,7 +28,7 @@ enum Way {
     /// A Core that starts again may listen elsewhere, so `found` is forgotten when it does not answer.
     Home {
         context: Box<Context>,
-        store: Store,
+        store: Box<Store>,
         owner: Member,
         found: Mutex<Option<RestClient>>,
     },
@@ -40,7 +40,12 @@ impl Admin {
     }
 
     pub fn of_home(context: Context, store: Store, owner: Member) -> Self {
-        Self(Arc::new(Way::Home { context: Box::new(context), store, owner, found: Mutex::default() }))
+        Self(Arc::new(Way::Home {
+            context: Box::new(context),
+            store: Box::new(store),
+            owner,
+            found: Mutex::default(),
+        }))
     }
 
     pub async fn snapshot(&self) -> Result<ClusterView, Refusal> {
@@ -93,7 +98,7 @@ impl Admin {
             let message = "no Core is running; start one with `jarvis up`, or name one with --url and --user";
             Refusal::new(ErrorCode::Unavailable, message)
         })?;
-        Ok(lock(found).insert(local_client(address, store.clone(), *owner)?).clone())
+        Ok(lock(found).insert(local_client(address, Store::clone(store), *owner)?).clone())
     }
 }
 

@@ -33,6 +33,9 @@ pub struct Flags {
     /// For a parent program: as --link, but print and take nothing more, and stop when standard input closes
     #[arg(long)]
     pub child: bool,
+    /// For a service: open no browser, print no Message and take no typed line
+    #[arg(long)]
+    pub quiet: bool,
     /// Neither hear nor speak, and load no models for that
     #[arg(long)]
     pub no_audio: bool,
@@ -74,7 +77,7 @@ impl HomePanel {
             printer::either(context.json, &link, &link.link)?;
         } else if listening.is_some() {
             eprintln!("`jarvis dashboard` opens the dashboard.");
-            if settings.panel.open && !flags.no_open && !context.json {
+            if settings.panel.open && !(flags.no_open || flags.quiet || context.json) {
                 let (link, opened) = (folder.new_link()?.link, has_given_link.clone());
                 tokio::spawn(
                     async move { opened.store(open_in_browser(&link).await.is_ok(), Ordering::Relaxed) },

@@ -1,4 +1,4 @@
-//! The direction of dependencies: what each crate never knows.
+//! Dependencies: their direction, their licences, and those of a Core-only build.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -62,14 +62,7 @@ struct Graph {
 
 impl Graph {
     fn load() -> Self {
-        let arguments = ["metadata", "--format-version=1", "--offline", "--filter-platform=host-tuple"];
-        let output = Command::new(env!("CARGO"))
-            .args(arguments)
-            .current_dir(env!("CARGO_MANIFEST_DIR"))
-            .output()
-            .unwrap();
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-        let metadata: Value = serde_json::from_slice(&output.stdout).unwrap();
+        let metadata = metadata();
         let names: BTreeMap<_, _> =
             list(&metadata["packages"]).map(|package| (package["id"].as_str(), &package["name"])).collect();
         let name = |id: &Value| names[&id.as_str()].as_str().unwrap().to_owned();
@@ -95,6 +88,23 @@ impl Graph {
         }
         reached
     }
+}
+
+fn cargo(arguments: &[&str]) -> String {
+    let output =
+        Command::new(env!("CARGO")).args(arguments).current_dir(env!("CARGO_MANIFEST_DIR")).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+fn metadata() -> Value {
+    serde_json::from_str(&cargo(&[
+        "metadata",
+        "--format-version=1",
+        "--offline",
+        "--filter-platform=host-tuple",
+    ]))
+    .unwrap()
 }
 
 fn list(array: &Value) -> std::slice::Iter<'_, Value> {
@@ -123,4 +133,42 @@ fn no_crate_depends_on_what_it_must_never_know() {
         let has_rule = NEVER_KNOWS.iter().any(|(package, _)| package == member);
         assert!(has_rule || NOT_SHIPPED.contains(&member.as_str()), "say what {member} never knows");
     }
+}
+
+/// Each lets Jarvis be shipped under its own. MPL-2.0 and OFL-1.1 bind only changes to their own files.
+const LICENCES: &str = "0BSD Apache-2.0 BSD-2-Clause BSD-3-Clause BSL-1.0 CC0-1.0 CDLA-Permissive-2.0 ISC MIT MIT-0 \
+    MPL-2.0 OFL-1.1 Unicode-3.0 Unlicense WTFPL Zlib";
+
+/// Stricter than SPDX: it reads every `AND` as the outermost operator.
+fn is_allowed(expression: &str) -> bool {
+    let is_listed = |name: &str| LICENCES.split_whitespace().any(|allowed| allowed == name);
+    expression.split(" AND ").all(|choice| choice.split([' ', '/', '(', ')']).any(is_listed))
+}
+
+#[test]
+fn every_dependency_has_a_licence_that_lets_it_be_shipped() {
+    assert!(!is_allowed("GPL-3.0-only") && !is_allowed("MIT AND GPL-2.0-only") && !is_allowed(""));
+    let page: Value = serde_json::from_str(include_str!("../../../dashboard/package-lock.json")).unwrap();
+    let of_page = page["packages"]
+        .as_object()
+        .unwrap()
+        .iter()
+        .filter(|(path, package)| !path.is_empty() && package["dev"] != true);
+    let metadata = metadata();
+    let crates = list(&metadata["packages"]).map(|package| (package["name"].to_string(), package));
+    let mut refused = Vec::from_iter(of_page.map(|(path, package)| (path.clone(), package)).chain(crates));
+    refused.retain(|(_, package)| !is_allowed(package["license"].as_str().unwrap_or_default()));
+    assert_eq!(Vec::from_iter(refused.into_iter().map(|(name, _)| name)), [""; 0]);
+}
+
+#[test]
+fn a_core_only_build_needs_no_audio_or_desktop_library() {
+    let system_libraries = |flags: &[&str]| {
+        let tree = cargo(
+            &[&["tree", "--offline", "--package=jarvis", "--edges=normal", "--prefix=none"], flags].concat(),
+        );
+        ["cpal ", "alsa-sys ", "enigo ", "xkbcommon "].iter().filter(|name| tree.contains(*name)).count()
+    };
+    assert!(system_libraries(&[]) > 0);
+    assert_eq!(system_libraries(&["--no-default-features"]), 0);
 }

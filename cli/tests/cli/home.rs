@@ -117,6 +117,12 @@ impl Home {
         tickets.map(|path| fs::read_to_string(path).unwrap()).collect()
     }
 
+    /// Every file under the home whose bytes hold `text`.
+    pub fn files_with(&self, text: &str) -> String {
+        let grep = std::process::Command::new("grep").args(["-rlaF", text]).arg(self.folder.path()).output();
+        String::from_utf8(grep.unwrap().stdout).unwrap()
+    }
+
     /// Where the running Core listens.
     pub async fn core_address(&self) -> SocketAddr {
         let read = async || fs::read_to_string(self.path("core.address")).ok()?.parse().ok();
@@ -185,6 +191,10 @@ impl Process {
         self.stdin = None;
     }
 
+    pub fn id(&self) -> u32 {
+        self.child.id().unwrap()
+    }
+
     /// Standard output so far.
     pub fn printed(&self) -> String {
         self.stdout.borrow().clone()
@@ -212,7 +222,7 @@ impl Process {
 
     /// Its standard input stays open, so only the signal can end it.
     pub async fn end_with(self, signal: Signal) -> Finished {
-        kill(Pid::from_raw(self.child.id().unwrap() as i32), signal).unwrap();
+        kill(Pid::from_raw(self.id() as i32), signal).unwrap();
         self.exit().await
     }
 

@@ -22,14 +22,14 @@ async fn the_converted_model_agrees_with_the_published_one_on_any_thread() {
 async fn an_identity_follows_the_vectors_and_not_the_folder() {
     let (models, copy) = (Models::new().unwrap(), tempfile::tempdir().unwrap());
     let (onnx, cached) =
-        (models.onnx_environment().await.unwrap(), models.encoder(MEMORY_MODEL).await.unwrap());
+        (models.onnx_on_demand().await.unwrap(), models.encoder(MEMORY_MODEL).await.unwrap());
     std::fs::create_dir(copy.path().join("onnx")).unwrap();
     std::fs::copy(cached.join("model.onnx"), copy.path().join("onnx/model.onnx")).unwrap();
     std::fs::copy(cached.join("tokenizer.json"), copy.path().join("tokenizer.json")).unwrap();
     let folder = models.encoder(copy.path().to_str().unwrap()).await.unwrap();
     let open = |settings: EmbeddingSettings| {
         let model = Prefixed::new(
-            OnnxEmbedder::load_for_memory(&onnx, &folder, settings.pooling, None).unwrap(),
+            OnnxEmbedder::load_for_memory(onnx.clone(), &folder, settings.pooling, None).unwrap(),
             &settings,
         );
         (model.identity(), model.embed(&["lunch".into()]).unwrap(), model.embed_query("lunch").unwrap())

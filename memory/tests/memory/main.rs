@@ -38,8 +38,8 @@ async fn texts_of_like_meaning_are_near() {
 async fn an_idle_model_leaves_memory_and_is_read_again_when_needed() {
     let (models, folder) = (Models::new().unwrap(), tempfile::tempdir().unwrap());
     let (link, idle) = (folder.path().join("model"), std::time::Duration::from_millis(200));
-    let onnx = models.onnx_environment().await.unwrap();
-    let embedder = OnnxEmbedder::load_for_routing(&onnx, &link, Some(idle)).unwrap();
+    let onnx = models.onnx_on_demand().await.unwrap();
+    let embedder = OnnxEmbedder::load_for_routing(onnx, &link, Some(idle)).unwrap();
     let embed = || embedder.embed(&["The login page is broken".into()]);
     std::os::unix::fs::symlink(models.embedding().await.unwrap(), &link).unwrap();
     let vector = embed().unwrap();

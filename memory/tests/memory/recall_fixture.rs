@@ -26,8 +26,8 @@ pub fn now() -> ZonedDateTime {
 pub async fn memory_embedder() -> Arc<dyn Embedder> {
     let models = Models::new().unwrap();
     let (onnx, folder) =
-        (models.onnx_environment().await.unwrap(), models.encoder(MEMORY_MODEL).await.unwrap());
-    Arc::new(OnnxEmbedder::load_for_memory(&onnx, &folder, Pooling::Mean, None).unwrap())
+        (models.onnx_on_demand().await.unwrap(), models.encoder(MEMORY_MODEL).await.unwrap());
+    Arc::new(OnnxEmbedder::load_for_memory(onnx, &folder, Pooling::Mean, None).unwrap())
 }
 
 /// From "Speaker: text".

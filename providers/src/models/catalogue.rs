@@ -105,6 +105,9 @@ impl Wanted<'_> {
         match self {
             Self::OnnxRuntime => {
                 let wheel = Wheel::onnx_runtime()?;
+                if let Some(library) = packaged(wheel.files[0]) {
+                    return Ok(Source::Own(library));
+                }
                 Ok(Source::Cached {
                     key: wheel.key(),
                     file: wheel.files.first().copied(),
@@ -125,6 +128,12 @@ impl Wanted<'_> {
             Self::Language(name) => GGUF.source(name.unwrap_or(PREFERRED_LANGUAGE_MODEL)),
         }
     }
+}
+
+/// A file that was installed along with this program.
+fn packaged(name: &str) -> Option<PathBuf> {
+    let program = std::env::current_exe().ok()?.canonicalize().ok()?;
+    Some(program.parent()?.parent()?.join("lib/jarvis").join(name)).filter(|file| file.is_file())
 }
 
 impl Format {

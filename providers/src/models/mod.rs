@@ -82,13 +82,24 @@ impl Models {
 
     /// The process's one ONNX Runtime environment.
     pub async fn onnx_environment(&self) -> Result<Environment> {
-        static SHARED: Mutex<Option<Environment>> = Mutex::new(None);
+        self.onnx_on_demand().await?()
+    }
+
+    /// The same, fetched now but loaded only by the first call.
+    pub async fn onnx_on_demand(
+        &self,
+    ) -> Result<impl Fn() -> Result<Environment> + Clone + Send + Sync + use<>> {
         let library = self.fetch(Wanted::OnnxRuntime).await?;
+        Ok(move || Self::load_onnx(&library))
+    }
+
+    fn load_onnx(library: &Path) -> Result<Environment> {
+        static SHARED: Mutex<Option<Environment>> = Mutex::new(None);
         let mut shared = SHARED.lock().expect("nothing panics under this lock");
         if let Some(environment) = &*shared {
             return Ok(environment.clone());
         }
-        let builder = ort::init_from(&library).map_err(|cause| {
+        let builder = ort::init_from(library).map_err(|cause| {
             anyhow!("ONNX Runtime does not load ({cause}); it needs glibc 2.28 or macOS 14, or later")
         })?;
         let environment = builder.with_name("jarvis").with_telemetry(false).build()?;

@@ -59,6 +59,9 @@ impl Store {
         };
         let forgotten = change.erase(chosen).await?;
         change.commit().await?;
+        if forgotten.chosen > 0 {
+            self.remove_automatic_backups()?;
+        }
         Ok(forgotten)
     }
 

@@ -3,6 +3,7 @@
 mod archive;
 mod blanks;
 mod choosing;
+mod departing;
 mod erasing;
 mod facts;
 mod import;

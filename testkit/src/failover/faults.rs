@@ -7,8 +7,8 @@ use fastrand::Rng;
 use jarvis_protocol::SessionId;
 use tokio::time::{Instant, sleep};
 
-use super::{NODES, crowd::Crowd};
-use crate::{PATIENCE, PostgresServer, Shutdown, TestCluster, Wire};
+use super::{NODES, Stage};
+use crate::{PATIENCE, Shutdown, Wire};
 
 /// Either side of a lease's three seconds.
 const BRIEF_MILLISECONDS: Range<u64> = 200..3600;
@@ -85,13 +85,12 @@ pub(super) fn schedule(count: usize, rng: &mut Rng) -> Vec<Fault> {
     faults
 }
 
-pub(super) struct Stage {
-    pub crowd: Crowd,
-    pub cluster: TestCluster,
-    pub postgres: PostgresServer,
-}
-
 impl Fault {
+    /// Whether the first node's process would end.
+    pub(super) fn ends_the_first(self) -> bool {
+        self.kind == Kind::RollingRestart || (self.kind, self.node) == (Kind::Kill, 0)
+    }
+
     fn shutdown(self) -> Shutdown {
         if self.is_brief { Shutdown::Fast } else { Shutdown::Immediate }
     }

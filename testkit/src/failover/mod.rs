@@ -5,6 +5,7 @@ mod crowd;
 mod faults;
 mod history;
 mod lines;
+mod soak;
 mod tool_server;
 
 use std::{
@@ -17,8 +18,9 @@ use fastrand::Rng;
 pub use faults::{Fault, Kind};
 pub use history::{Breach, ClientHistory, Harm, History, Sent, SessionHistory, Write};
 pub use lines::Line;
+pub use soak::{Soaked, soak};
 
-use self::{crowd::Crowd, faults::Stage, tool_server::ToolServer};
+use self::{crowd::Crowd, tool_server::ToolServer};
 use crate::{PostgresServer, ScriptedModel, TestCluster};
 
 /// Sorted, since that decides who dials whom.
@@ -69,43 +71,65 @@ impl Report {
 /// `program` is `jarvis`. Each fault is told on standard error.
 pub async fn run(program: &Path, plan: &Plan) -> Result<Report> {
     let mut rng = Rng::with_seed(plan.seed);
-    let (postgres, tool_server) = (PostgresServer::create().await?, ToolServer::start().await);
-    let model = ScriptedModel::new(lines::script);
-    let mut cluster = TestCluster::new(program, &postgres.url(), &NODES, &model).await;
-    cluster.use_mcp_servers(&tool_server.mcp_config());
-    cluster.start_all().await;
-    let crowd = Crowd::gather(&cluster, plan.sessions_per_node, &mut rng).await?;
-    let mut stage = Stage { crowd, cluster, postgres };
-
-    let mut survived = Vec::new();
+    let mut stage = Stage::set(program, plan.sessions_per_node, &mut rng).await?;
     let ordeal = async {
         stage.crowd.settle().await.context("before any fault")?;
-        for (number, fault) in (1..).zip(faults::schedule(plan.faults, &mut rng)) {
+        for fault in faults::schedule(plan.faults, &mut rng) {
             let fault = stage.aim(fault).await;
-            let wait = stage.suffer(fault).await.with_context(|| format!("during {fault}"))?;
-            stage.crowd.settle().await.with_context(|| format!("after {fault}"))?;
-            let measured = wait.map(|wait| format!(": progress after {wait:.2?}")).unwrap_or_default();
-            eprintln!("{number}/{} {fault}{measured}", plan.faults);
-            survived.push((fault, wait));
+            stage.survive(fault).await?;
         }
-        anyhow::Ok(())
+        Ok(())
     };
-    let stalls = [ordeal.await, stage.crowd.finish().await].into_iter().filter_map(Result::err);
-    let mut complaints: Vec<String> = stalls.map(|error| format!("{error:#}")).collect();
+    let ordeal = ordeal.await;
+    Ok(stage.report(ordeal).await)
+}
 
-    let Stage { crowd, cluster, .. } = &mut stage;
-    let history = History { sessions: crowd.histories(cluster).await, writes: tool_server.writes() };
-    for client in &crowd.clients {
-        complaints.extend(client.record().refusals.iter().map(|refusal| format!("refused: {refusal}")));
+struct Stage {
+    crowd: Crowd,
+    cluster: TestCluster,
+    postgres: PostgresServer,
+    tool_server: ToolServer,
+    survived: Vec<(Fault, Option<Duration>)>,
+}
+
+impl Stage {
+    async fn set(program: &Path, sessions_per_node: usize, rng: &mut Rng) -> Result<Self> {
+        let (postgres, tool_server) = (PostgresServer::create().await?, ToolServer::start().await);
+        let mut cluster =
+            TestCluster::new(program, &postgres.url(), &NODES, &ScriptedModel::new(lines::script)).await;
+        cluster.use_mcp_servers(&tool_server.mcp_config());
+        cluster.start_all().await;
+        let crowd = Crowd::gather(&cluster, sessions_per_node, rng).await?;
+        Ok(Self { crowd, cluster, postgres, tool_server, survived: Vec::new() })
     }
-    let mut breaches: Vec<_> =
-        complaints.into_iter().map(|account| Breach { harm: Harm::Stuck, account }).collect();
-    breaches.extend(history.check());
-    Ok(Report {
-        logs: (!breaches.is_empty()).then(|| cluster.keep_logs().into()),
-        connections: crowd.clients.iter().map(|client| client.record().connections).sum(),
-        survived,
-        breaches,
-        history,
-    })
+
+    async fn survive(&mut self, fault: Fault) -> Result<()> {
+        let wait = self.suffer(fault).await.with_context(|| format!("during {fault}"))?;
+        self.crowd.settle().await.with_context(|| format!("after {fault}"))?;
+        self.survived.push((fault, wait));
+        let measured = wait.map(|wait| format!(": progress after {wait:.2?}")).unwrap_or_default();
+        eprintln!("{} {fault}{measured}", self.survived.len());
+        Ok(())
+    }
+
+    /// Ends the talk, and judges it.
+    async fn report(&mut self, ordeal: Result<()>) -> Report {
+        let Self { crowd, cluster, tool_server, survived, .. } = self;
+        let stalls = [ordeal, crowd.finish().await].into_iter().filter_map(Result::err);
+        let mut complaints: Vec<String> = stalls.map(|error| format!("{error:#}")).collect();
+        let history = History { sessions: crowd.histories(cluster).await, writes: tool_server.writes() };
+        for client in &crowd.clients {
+            complaints.extend(client.record().refusals.iter().map(|refusal| format!("refused: {refusal}")));
+        }
+        let mut breaches: Vec<_> =
+            complaints.into_iter().map(|account| Breach { harm: Harm::Stuck, account }).collect();
+        breaches.extend(history.check());
+        Report {
+            logs: (!breaches.is_empty()).then(|| cluster.keep_logs().into()),
+            connections: crowd.clients.iter().map(|client| client.record().connections).sum(),
+            survived: std::mem::take(survived),
+            breaches,
+            history,
+        }
+    }
 }
