@@ -11,7 +11,7 @@ cargo_is_at_least() {
 install_rust() {
     local wanted
     wanted=$(in_checkout sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
-    # RUSTFLAGS replaces the flags of .cargo/config.toml, and llama.cpp is many times slower without this one.
+    # RUSTFLAGS replaces the flags of .cargo/config.toml, and this one fits the engines to the processor.
     case "${RUSTFLAGS-target-cpu}" in
     *target-cpu*) ;;
     *) export RUSTFLAGS="$RUSTFLAGS -C target-cpu=native" ;;

@@ -52,7 +52,7 @@ const NEVER_NAMES: &[(&str, &[&str])] = &[
     ("jarvis", &["sea-orm", "sqlx", "ractor", "warp", "rmcp"]),
 ];
 
-const NOT_SHIPPED: [&str; 2] = ["jarvis-testkit", "jarvis-bench"];
+const NOT_SHIPPED: [&str; 3] = ["jarvis-testkit", "jarvis-bench", "jarvis-fuzz"];
 
 /// Each package's normal dependencies on this platform, by name.
 struct Graph {
@@ -137,7 +137,7 @@ fn no_crate_depends_on_what_it_must_never_know() {
 
 /// Each lets Jarvis be shipped under its own. MPL-2.0 and OFL-1.1 bind only changes to their own files.
 const LICENCES: &str = "0BSD Apache-2.0 BSD-2-Clause BSD-3-Clause BSL-1.0 CC0-1.0 CDLA-Permissive-2.0 ISC MIT MIT-0 \
-    MPL-2.0 OFL-1.1 Unicode-3.0 Unlicense WTFPL Zlib";
+    MPL-2.0 NCSA OFL-1.1 Unicode-3.0 Unlicense WTFPL Zlib";
 
 /// Stricter than SPDX: it reads every `AND` as the outermost operator.
 fn is_allowed(expression: &str) -> bool {

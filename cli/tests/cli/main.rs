@@ -15,6 +15,7 @@ mod home;
 mod inspect;
 mod inspector_view;
 mod installing;
+mod manual;
 mod mcp;
 mod memory;
 mod models;

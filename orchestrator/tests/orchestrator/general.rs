@@ -157,6 +157,38 @@ fn a_model_that_calls_tools_is_offered_the_shortlist_and_what_it_writes_needs_ap
 }
 
 #[test]
+fn among_117_tools_the_right_one_is_offered_in_a_small_prompt() {
+    let mut scene = scene().with_a_model_that_calls_tools();
+    let things = "invoice alert dashboard incident release secret runner label webhook package team gist sprint deploy \
+        backup cluster volume domain mailbox contact survey coupon refund shipment";
+    let pairs = things
+        .split_whitespace()
+        .flat_map(|thing| ["list", "get", "create", "update", "delete"].map(|verb| (verb, thing)));
+    let crowd = pairs.take(117 - scene.servers.tools.len()).map(|(verb, thing)| {
+        let description = format!(
+            "Use this to {verb} a {thing} of the account. {}",
+            "It takes the usual filters. ".repeat(8)
+        );
+        tool(
+            "portal",
+            &format!("{verb}_{thing}"),
+            ToolClaim::Changes,
+            &description,
+            json!({ "name": { "type": "string" } }),
+            &["name"],
+        )
+    });
+    scene.connect(crowd.collect());
+    assert_eq!(scene.servers.tools.len(), 117);
+
+    scene.model_says(json!(ToolChoice::Text("Which?".into())));
+    scene.write("Delete the webhook called nightly on the portal");
+    let prompt = &scene.prompts[0];
+    assert_eq!(prompt.tools[0].name, "delete_webhook");
+    assert!(json!(prompt).to_string().len() < 4000, "{prompt:?}");
+}
+
+#[test]
 fn a_server_that_is_down_is_named_with_its_cause() {
     let mut scene = scene();
     let cause = "its login has expired; run `jarvis mcp login github`";
