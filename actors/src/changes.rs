@@ -5,7 +5,7 @@
 use std::{
     collections::{HashMap, HashSet},
     sync::{
-        Arc, Mutex, Weak,
+        Arc, Weak,
         atomic::{AtomicU64, Ordering},
     },
     time::Duration,
@@ -13,12 +13,13 @@ use std::{
 
 use jarvis_memory::Touch;
 use jarvis_protocol::*;
+use parking_lot::Mutex;
 use tokio::{
     sync::{Notify, watch},
     time::{Instant, sleep, timeout_at},
 };
 
-use crate::{cluster::Letter, lock, services::Services};
+use crate::{cluster::Letter, services::Services};
 
 const REPEAT_AFTER: Duration = Duration::from_millis(250);
 /// Every line changes Today, and reading it embeds hundreds of sentences.
@@ -51,7 +52,7 @@ impl Changes {
     pub fn watch(&self, member: Member, is_admin: bool, topics: &'static [Topic]) -> Watch {
         let (workspace, pending, has_pending) = (member.workspace, Mutex::default(), Notify::new());
         let watcher = Arc::new(Watcher { workspace, is_admin, topics, pending, has_pending });
-        let mut watchers = lock(&self.watchers);
+        let mut watchers = self.watchers.lock();
         let own = watchers.entry(member.user).or_default();
         own.retain(|earlier| earlier.strong_count() > 0);
         own.push(Arc::downgrade(&watcher));
@@ -65,7 +66,7 @@ impl Changes {
 
     pub fn tell(&self, topics: &[Topic], concern: Concern) {
         self.tell_here(topics, concern);
-        lock(&self.unsent).extend(topics.iter().map(|topic| (*topic, concern)));
+        self.unsent.lock().extend(topics.iter().map(|topic| (*topic, concern)));
         self.has_unsent.notify_one();
     }
 
@@ -73,7 +74,7 @@ impl Changes {
         if topics.iter().any(|topic| matches!(topic, Topic::Tools | Topic::Account)) {
             self.settings_edition.fetch_add(1, Ordering::Release);
         }
-        let watchers = lock(&self.watchers);
+        let watchers = self.watchers.lock();
         let candidates: Vec<_> = match concern {
             Concern::User(user) => watchers.get(&user).into_iter().collect(),
             _ => watchers.values().collect(),
@@ -88,7 +89,7 @@ impl Changes {
                 watcher.topics.contains(topic) && (watcher.is_admin || **topic != Topic::Cluster)
             };
             for topic in topics.iter().filter(is_wanted) {
-                lock(&watcher.pending).insert(*topic);
+                watcher.pending.lock().insert(*topic);
                 watcher.has_pending.notify_one();
             }
         }
@@ -130,10 +131,10 @@ impl Watch {
         loop {
             let now = Instant::now();
             let due = |topic: &Topic| (*topic, self.quiet_until.get(topic).copied().unwrap_or(now));
-            let first = lock(&self.watcher.pending).iter().map(due).min_by_key(|(_, time)| *time);
+            let first = self.watcher.pending.lock().iter().map(due).min_by_key(|(_, time)| *time);
             match first {
                 Some((topic, time)) if time <= now => {
-                    lock(&self.watcher.pending).remove(&topic);
+                    self.watcher.pending.lock().remove(&topic);
                     let quiet = if topic == Topic::Today { REPEAT_TODAY_AFTER } else { REPEAT_AFTER };
                     self.quiet_until.insert(topic, now + quiet);
                     return topic;
@@ -202,7 +203,7 @@ async fn follow_nodes(services: &Services) {
 async fn tell_other_nodes(services: &Services) {
     loop {
         services.changes.has_unsent.notified().await;
-        let changes = Vec::from_iter(lock(&services.changes.unsent).drain());
+        let changes = Vec::from_iter(services.changes.unsent.lock().drain());
         for changes in changes.chunks(1000) {
             let letter = Letter::Changed { changes: changes.to_vec() };
             services.roster.borrow().links().values().for_each(|peer| peer.tell(&letter));

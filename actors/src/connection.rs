@@ -2,12 +2,10 @@
 //! what the client sent, in order, until the Session has dealt with it, across restarts of either actor and
 //! moves of the Session.
 
-use std::{
-    sync::{Arc, Mutex},
-    time::Duration,
-};
+use std::{sync::Arc, time::Duration};
 
 use jarvis_protocol::*;
+use parking_lot::Mutex;
 use ractor::{Actor, ActorProcessingErr, ActorRef};
 use serde::{Deserialize, Serialize};
 use tokio::{
@@ -18,7 +16,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use crate::{
     inbox::Inbox,
-    lock, reports,
+    reports,
     seat::{RouteNumber, Seat},
     services::{Services, refusal},
     session::{Epoch, Sent},
@@ -124,7 +122,7 @@ impl Actor for ConnectionActor {
                 state.epoch.is_none() || state.line.deliver(Arc::unwrap_or_clone(event))
             }
             Msg::News(News::Dealt(number)) => {
-                lock(&state.line.progress).inbox.dealt(number);
+                state.line.progress.lock().inbox.dealt(number);
                 true
             }
             Msg::Rerouted => {
@@ -134,7 +132,7 @@ impl Actor for ConnectionActor {
             Msg::Forward => true,
             Msg::Aside(event) => state.line.deliver(*event),
             Msg::Close(cause) => {
-                let welcome = lock(&state.line.progress).welcome.take();
+                let welcome = state.line.progress.lock().welcome.take();
                 match welcome {
                     Some(welcome) => _ = welcome.send(Err(cause)),
                     None => _ = state.line.deliver(ServerEvent::Error(cause)),
@@ -178,7 +176,7 @@ pub(crate) fn record_closed(
 
 impl State {
     fn unsynced(line: Arc<Line>) -> Self {
-        lock(&line.progress).inbox.mark_unsent();
+        line.progress.lock().inbox.mark_unsent();
         Self { route: line.seat.sync(line.record.id), epoch: None, informers: None, line }
     }
 
@@ -204,7 +202,7 @@ impl State {
     /// Passes on what is new. Returns false once the client has hung up and nothing of its is held back.
     fn forward(&self) -> bool {
         let Connection { id: connection, user, connector_type, link_id, .. } = &*self.line.record;
-        let inbox = &mut lock(&self.line.progress).inbox;
+        let inbox = &mut self.line.progress.lock().inbox;
         let Some(epoch) = self.epoch else { return !(inbox.has_hung_up && inbox.is_empty()) };
         for item in inbox.take_unsent(epoch) {
             let (connector_type, link_id) = (connector_type.clone(), link_id.clone());
@@ -222,7 +220,7 @@ impl State {
         let line = &self.line;
         let (last, status) = (session.last_seq, session.status);
         let (mut cursor, welcome) = {
-            let mut progress = lock(&line.progress);
+            let mut progress = line.progress.lock();
             let cursor = progress.cursor.unwrap_or(last);
             // A client is ahead of a database that was restored.
             let cursor = if progress.welcome.is_some() { cursor.min(last) } else { cursor };
@@ -254,7 +252,7 @@ impl State {
             }
         }
         // The news may have been lost with an earlier run of either actor.
-        if lock(&line.progress).status != Some(status) {
+        if line.progress.lock().status != Some(status) {
             line.deliver(ServerEvent::StatusChanged { status });
         }
         self.epoch = Some(epoch);
@@ -265,7 +263,7 @@ impl State {
 impl Line {
     /// Returns whether the client is there and keeping up.
     fn deliver(&self, event: ServerEvent) -> bool {
-        let mut progress = lock(&self.progress);
+        let mut progress = self.progress.lock();
         match &event {
             ServerEvent::Message(message)
                 if Some(message.seq) <= progress.cursor || !message.audience.includes(self.member.user) =>
@@ -340,14 +338,14 @@ pub(crate) async fn admit(
                 }
             }
             Ok(event) => {
-                lock(&line.progress).inbox.push(event, place);
+                line.progress.lock().inbox.push(event, place);
                 Msg::Forward
             }
             Err(refusal) => Msg::Aside(Box::new(ServerEvent::Error(refusal))),
         });
     }
     if let Some(line) = line.upgrade() {
-        lock(&line.progress).inbox.has_hung_up = true;
+        line.progress.lock().inbox.has_hung_up = true;
         address.send(Msg::Forward);
     }
 }

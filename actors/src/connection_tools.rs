@@ -1,12 +1,13 @@
 //! The tools that Connections register. They are found in the database, and called on whichever node.
 
-use std::{collections::HashMap, sync::Mutex, time::Duration};
+use std::{collections::HashMap, time::Duration};
 
 use jarvis_cluster::Peer;
 use jarvis_orchestrator::Offer;
 use jarvis_protocol::*;
 use jarvis_store::{Store, StoreError};
 use jarvis_supervisor::Address;
+use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::{sync::oneshot, time::timeout};
 use tokio_util::sync::CancellationToken;
@@ -14,7 +15,6 @@ use tokio_util::sync::CancellationToken;
 use crate::{
     cluster::{Letter, Standing},
     connection::Msg,
-    lock,
     services::Services,
 };
 
@@ -42,22 +42,22 @@ impl ConnectionTools {
     }
 
     pub fn register(&self, connection: ConnectionId, address: Address<Msg>) {
-        lock(&self.providers).insert(connection, Provider { address, unanswered: HashMap::new() });
+        self.providers.lock().insert(connection, Provider { address, unanswered: HashMap::new() });
     }
 
     pub fn withdraw(&self, connection: ConnectionId) {
-        lock(&self.providers).remove(&connection);
+        self.providers.lock().remove(&connection);
     }
 
     /// Only the Connection that was asked can answer.
     pub fn answer(&self, from: ConnectionId, call: CallId, result: ToolResult) {
         let caller =
-            lock(&self.providers).get_mut(&from).and_then(|provider| provider.unanswered.remove(&call));
+            self.providers.lock().get_mut(&from).and_then(|provider| provider.unanswered.remove(&call));
         let _ = caller.map(|caller| caller.send(result));
     }
 
     pub fn cancel(&self, connection: ConnectionId, call: CallId) {
-        if let Some(provider) = lock(&self.providers).get(&connection)
+        if let Some(provider) = self.providers.lock().get(&connection)
             && provider.unanswered.contains_key(&call)
         {
             provider.address.send(Msg::Aside(Box::new(ServerEvent::ToolCancelled { call })));
@@ -70,7 +70,7 @@ impl ConnectionTools {
         connection: ConnectionId,
         request: ToolRequest,
     ) -> impl Future<Output = ToolResult> + use<> {
-        let answer = lock(&self.providers).get_mut(&connection).map(|provider| {
+        let answer = self.providers.lock().get_mut(&connection).map(|provider| {
             let (caller, answer) = oneshot::channel();
             provider.unanswered.retain(|_, caller| !caller.is_closed());
             provider.unanswered.insert(request.call, caller);

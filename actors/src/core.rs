@@ -1,9 +1,6 @@
 //! Starting and stopping the Core, and opening Connections to it.
 
-use std::{
-    sync::{Arc, Mutex},
-    time::Duration,
-};
+use std::{sync::Arc, time::Duration};
 
 use futures::FutureExt;
 use jarvis_client::{Dialer, Link};
@@ -13,6 +10,7 @@ use jarvis_orchestrator::{Settings, example_texts, warm_up_prompts};
 use jarvis_protocol::*;
 use jarvis_store::Store;
 use jarvis_supervisor::{Address, Child, Restart, Supervisor, routine};
+use parking_lot::Mutex;
 use tokio::sync::{mpsc, oneshot, watch};
 
 use crate::{

@@ -2,7 +2,7 @@
 
 use std::{
     collections::HashMap,
-    sync::{Arc, Mutex, OnceLock},
+    sync::{Arc, OnceLock},
 };
 
 use anyhow::{Result, ensure};
@@ -12,8 +12,7 @@ use jarvis_orchestrator::{
     learning::{self, Finding},
 };
 use jarvis_protocol::ServerTool;
-
-use crate::lock;
+use parking_lot::Mutex;
 
 /// Members who have the same tools share one.
 const CATALOGUES: usize = 8;
@@ -45,7 +44,7 @@ impl Embeddings {
 
     /// Indexes the tools, unless it has lately.
     pub fn catalogue(&self, tools: Vec<ServerTool>, troubles: Vec<(String, String)>) -> Arc<Catalogue> {
-        let mut catalogues = lock(&self.catalogues);
+        let mut catalogues = self.catalogues.lock();
         let known = catalogues.extract_if(.., |known| known.is_made_of(&tools, &troubles)).next();
         let catalogue = known.unwrap_or_else(|| Catalogue::new(tools, troubles).into());
         catalogues.truncate(CATALOGUES - 1);
@@ -59,7 +58,7 @@ impl Embeddings {
         if wanted.is_empty() {
             return self.of(&texts);
         }
-        let mut lasting = lock(&self.lasting);
+        let mut lasting = self.lasting.lock();
         if lasting.len() > LASTING_TEXTS {
             lasting.clear();
         }
@@ -89,7 +88,7 @@ impl Embeddings {
     /// Blocks while the model runs.
     pub fn of(&self, texts: &[String]) -> Result<Vec<Embedding>> {
         let is_unfilled = |text| self.examples.get(text).is_some_and(|slot| slot.get().is_none());
-        let _filling = texts.iter().any(is_unfilled).then(|| lock(&self.filling));
+        let _filling = texts.iter().any(is_unfilled).then(|| self.filling.lock());
         let known: Vec<_> = texts.iter().map(|text| self.examples.get(text)?.get().cloned()).collect();
         let missing: Vec<String> = texts
             .iter()

@@ -44,8 +44,3 @@ pub use mcp_server::McpSettings;
 pub use polling::PollingParts;
 
 pub use crate::core::{Core, CoreParts};
-
-/// Nothing here is left half-changed by a panic.
-fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
-}

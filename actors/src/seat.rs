@@ -5,18 +5,18 @@
 
 use std::{
     collections::{HashMap, HashSet},
-    sync::{Arc, Mutex},
+    sync::Arc,
 };
 
 use jarvis_cluster::Peer;
 use jarvis_protocol::{ConnectionId, Refusal, SessionId, WorkspaceId};
 use jarvis_supervisor::Address;
+use parking_lot::Mutex;
 use tokio::sync::Notify;
 
 use crate::{
     cluster::Letter,
     connection::{self, News},
-    lock,
     session::{self, Sent, Tenure},
 };
 
@@ -54,12 +54,12 @@ impl Seat {
     }
 
     pub fn route(&self) -> Route {
-        lock(&self.state).route.clone()
+        self.state.lock().route.clone()
     }
 
     /// Every Connection starts over, before it hears anything by the new route.
     pub fn set_route(&self, route: Route) {
-        let mut state = lock(&self.state);
+        let mut state = self.state.lock();
         if let Route::There(peer) = std::mem::replace(&mut state.route, route) {
             for &connection in state.connections.keys() {
                 peer.tell(&Letter::Detach { session: self.id, connection });
@@ -72,11 +72,11 @@ impl Seat {
     }
 
     pub fn has_connections(&self) -> bool {
-        !lock(&self.state).connections.is_empty()
+        !self.state.lock().connections.is_empty()
     }
 
     pub fn has_guests(&self) -> bool {
-        !lock(&self.state).guests.is_empty()
+        !self.state.lock().guests.is_empty()
     }
 
     pub fn is_wanted(&self) -> bool {
@@ -84,11 +84,11 @@ impl Seat {
     }
 
     pub fn attach(&self, id: ConnectionId, address: Address<connection::Msg>) {
-        lock(&self.state).connections.insert(id, address);
+        self.state.lock().connections.insert(id, address);
     }
 
     pub fn detach(&self, connection: ConnectionId) {
-        let mut state = lock(&self.state);
+        let mut state = self.state.lock();
         let _address = state.connections.remove(&connection);
         if let Route::There(peer) = &state.route {
             peer.tell(&Letter::Detach { session: self.id, connection });
@@ -97,14 +97,14 @@ impl Seat {
     }
 
     pub fn close_connections(&self, cause: &Refusal) {
-        for connection in lock(&self.state).connections.values() {
+        for connection in self.state.lock().connections.values() {
             connection.send(connection::Msg::Close(cause.clone()));
         }
     }
 
     /// Asks the writer for a `Snapshot`, and says which route the Connection's events may then take.
     pub fn sync(&self, connection: ConnectionId) -> RouteNumber {
-        let state = lock(&self.state);
+        let state = self.state.lock();
         match &state.route {
             Route::Unknown => {}
             Route::Here(writer, _) => _ = writer.send(session::Msg::Sync(connection)),
@@ -116,7 +116,7 @@ impl Seat {
     }
 
     pub fn forward(&self, route: RouteNumber, sent: Sent) {
-        let state = lock(&self.state);
+        let state = self.state.lock();
         match &state.route {
             Route::Here(writer, _) if route == state.number => {
                 writer.send(session::Msg::FromConnection(Box::new(sent)));
@@ -130,7 +130,7 @@ impl Seat {
 
     /// From the writer on this node, to one Connection or to all.
     pub fn tell(&self, to: Option<ConnectionId>, news: News) {
-        let state = lock(&self.state);
+        let state = self.state.lock();
         state.tell_own(to, &news);
         for (peer, guests) in &state.guests {
             if to.is_none_or(|to| guests.contains(&to)) {
@@ -141,14 +141,14 @@ impl Seat {
 
     /// From the writer on another node.
     pub fn relay(&self, from: &Peer, to: Option<ConnectionId>, news: &News) {
-        let state = lock(&self.state);
+        let state = self.state.lock();
         if state.leads_to(from) {
             state.tell_own(to, news);
         }
     }
 
     pub fn writer_left(&self, from: &Peer) {
-        let mut state = lock(&self.state);
+        let mut state = self.state.lock();
         if state.leads_to(from) {
             state.route = Route::Unknown;
             self.changed.notify_one();
@@ -157,7 +157,7 @@ impl Seat {
 
     /// A Seat never passes a guest on: its own node finds the writer.
     pub fn admit_guest(&self, from: &Peer, connection: ConnectionId) {
-        let mut state = lock(&self.state);
+        let mut state = self.state.lock();
         match &state.route {
             Route::Unknown => {}
             Route::Here(writer, _) => _ = writer.send(session::Msg::Sync(connection)),
@@ -171,7 +171,7 @@ impl Seat {
 
     /// One guest of that node, or all.
     pub fn drop_guest(&self, from: &Peer, connection: Option<ConnectionId>) {
-        lock(&self.state).guests.retain_mut(|(peer, guests)| {
+        self.state.lock().guests.retain_mut(|(peer, guests)| {
             if peer.is(from) {
                 guests.retain(|guest| connection.is_some_and(|leaving| leaving != *guest));
             }
@@ -180,13 +180,13 @@ impl Seat {
     }
 
     pub fn dismiss_guests(&self) {
-        for (peer, _) in lock(&self.state).guests.drain(..) {
+        for (peer, _) in self.state.lock().guests.drain(..) {
             peer.tell(&Letter::Moved { session: self.id });
         }
     }
 
     pub fn is_listening(&self, connection: ConnectionId) -> bool {
-        let state = lock(&self.state);
+        let state = self.state.lock();
         state.connections.contains_key(&connection)
             || state.guests.iter().any(|(_, guests)| guests.contains(&connection))
     }

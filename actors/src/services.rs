@@ -34,7 +34,7 @@ pub(crate) struct Services {
     pub connection_tools: ConnectionTools,
     pub logins: Logins,
     pub changes: Changes,
-    pub tally: std::sync::Mutex<Tally>,
+    pub tally: parking_lot::Mutex<Tally>,
     pub settings: Settings,
     /// Has the Scheduler look again.
     pub scheduler: Notify,

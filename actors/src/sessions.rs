@@ -2,7 +2,7 @@
 
 use std::{
     collections::{HashMap, HashSet},
-    sync::{Arc, Mutex},
+    sync::Arc,
     time::Duration,
 };
 
@@ -10,12 +10,12 @@ use jarvis_cluster::Peer;
 use jarvis_protocol::{Refusal, SessionId, WorkspaceId};
 use jarvis_store::StoreError;
 use jarvis_supervisor::{Address, Child, Restart, Supervisor};
+use parking_lot::Mutex;
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
     cluster::{Host, Standing},
-    lock,
     seat::{Route, Seat},
     services::{Services, refusal},
     session::{self, Tenure},
@@ -46,7 +46,7 @@ impl Sessions {
 
     /// `occupy` runs before the Seat can be given up as unwanted.
     pub fn seat(&self, workspace: WorkspaceId, id: SessionId, occupy: impl FnOnce(&Seat)) -> Arc<Seat> {
-        let mut seats = lock(&self.seats);
+        let mut seats = self.seats.lock();
         let is_new = !seats.contains_key(&id);
         let seat = seats.entry(id).or_insert_with(|| Arc::new(Seat::new(workspace, id))).clone();
         occupy(&seat);
@@ -59,11 +59,11 @@ impl Sessions {
     }
 
     pub fn find(&self, id: SessionId) -> Option<Arc<Seat>> {
-        lock(&self.seats).get(&id).cloned()
+        self.seats.lock().get(&id).cloned()
     }
 
     pub fn all(&self) -> Vec<Arc<Seat>> {
-        lock(&self.seats).values().cloned().collect()
+        self.seats.lock().values().cloned().collect()
     }
 
     /// Takes up the unfinished turns that no live node has, and that fall to this one.
@@ -136,7 +136,7 @@ impl Sessions {
                     sleep(LONGEST_WAIT).await;
                 }
             }
-            let mut seats = lock(&self.seats);
+            let mut seats = self.seats.lock();
             if !seat.is_wanted() {
                 seats.remove(&seat.id);
                 return;

@@ -2,13 +2,10 @@
 //!
 //! The loopback's thread fills a `Reference`, and the microphone's thread runs the `EchoCanceller`.
 
-use std::{
-    collections::VecDeque,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
-    time::Duration,
-};
+use std::{collections::VecDeque, sync::Arc, time::Duration};
 
 use anyhow::anyhow;
+use parking_lot::{Mutex, MutexGuard};
 use sonora::{AudioProcessing, Config, StreamConfig};
 
 use crate::{SAMPLE_RATE, duration_of, headphones::Headphones};
@@ -37,6 +34,7 @@ struct Played {
     /// The number of the sample that comes next, and its time.
     next: i64,
     until: Duration,
+    is_resting: bool,
 }
 
 impl Reference {
@@ -55,13 +53,19 @@ impl Reference {
         played.samples.drain(..played.samples.len().saturating_sub(KEPT));
     }
 
+    /// While it rests, the microphone passes untouched and waits for nothing, but the two stay in step to the sample.
+    /// After a `close` they do not, and the canceller silences a user for a second or two while it finds the echo again.
+    pub fn rest(&self, is_resting: bool) {
+        self.played().iter_mut().for_each(|played| played.is_resting = is_resting);
+    }
+
     /// Until the next `push`, the microphone passes untouched and waits for nothing.
     pub fn close(&self) {
         *self.played() = None;
     }
 
     fn played(&self) -> MutexGuard<'_, Option<Played>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock()
     }
 }
 
@@ -100,8 +104,9 @@ impl EchoCanceller {
         let start = at.saturating_sub(duration_of(self.waiting.len()));
         self.waiting.extend_from_slice(samples);
         let played = self.reference.played();
-        let Some(played) = played.as_ref() else {
+        let Some(played) = played.as_ref().filter(|played| !played.is_resting) else {
             // What it has learnt of the room is kept for the next reply.
+            self.running.iter_mut().for_each(|(_, cursor)| *cursor += self.waiting.len() as i64);
             return Ok((start, std::mem::take(&mut self.waiting)));
         };
         let due = played.number_at(start + LEAD);

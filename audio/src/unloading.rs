@@ -1,14 +1,11 @@
 //! Whisper and Piper that leave memory while they are idle, and come back at the next word.
 
-use std::{
-    path::PathBuf,
-    sync::{Mutex, PoisonError},
-    time::Duration,
-};
+use std::{path::PathBuf, time::Duration};
 
 use anyhow::Result;
 use jarvis_on_demand::OnDemand;
 use ort::environment::Environment;
+use parking_lot::Mutex;
 
 use crate::{AbortHandle, HearingSettings, Piper, SpeechToText, TextToSpeech, Vocabulary, Whisper};
 
@@ -32,7 +29,7 @@ impl UnloadingWhisper {
 
     fn with<T>(&self, work: impl FnOnce(&mut Whisper) -> T) -> Result<T> {
         let loaded = self.whisper.get()?;
-        let mut whisper = loaded.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut whisper = loaded.lock();
         whisper.give_up_on(self.unwanted.clone());
         Ok(work(&mut whisper))
     }

@@ -105,8 +105,10 @@ fn ambient(assistant: &Assistant, talk: &Path) -> Result<f64> {
     let started = Instant::now();
     let busy = busy_during(assistant, talk, AFTERMATH)?;
     let lines = assistant.lines_after(started, "user");
-    let words: usize =
-        lines.iter().map(|(_, line)| line["text"].to_string().split_whitespace().count()).sum();
+    let words: usize = lines
+        .iter()
+        .map(|(_, line)| line["text"].as_str().unwrap_or_default().split_whitespace().count())
+        .sum();
     lines.iter().for_each(|(_, line)| tracing::debug!("heard {}", line["text"]));
     eprintln!("{busy:.1} processor seconds, for {words} words in {} lines", lines.len());
     ensure!(words > 0, "it heard nothing; the log has:\n{}", assistant.log());

@@ -51,7 +51,12 @@ fn from_git(folder: &Path) -> Result<PathBuf> {
         .args(["install", "--locked", "--git", &format!("file://{}", checkout.display()), "jarvis", "--root"])
         .arg(folder);
     cargo.arg("--target-dir").arg(target.map_or(checkout.join("target"), PathBuf::from).join("package"));
-    output_of(cargo.current_dir(folder).env_remove("RUSTFLAGS").env("GGML_NATIVE", "OFF"))?;
+    output_of(
+        cargo
+            .current_dir(folder)
+            .env_remove("RUSTFLAGS")
+            .envs([("GGML_LLAMAFILE", "ON"), ("GGML_NATIVE", "OFF")]),
+    )?;
     Ok(folder.join("bin/jarvis"))
 }
 

@@ -1,12 +1,13 @@
 //! Who is waiting on hearing, and what is made only for someone who watches: the input level, and previews.
 
 use std::{
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::Arc,
     time::{Duration, Instant},
 };
 
 use jarvis_audio::{AbortHandle, Listener, SAMPLE_RATE};
 use jarvis_protocol::{PanelEvent, Track};
+use parking_lot::{Mutex, MutexGuard};
 
 use crate::events::Reporter;
 
@@ -68,7 +69,7 @@ impl Audience {
     }
 
     fn shared(&self) -> MutexGuard<'_, Shared> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock()
     }
 }
 

@@ -1,17 +1,12 @@
 //! What a Bridge tells the program that runs it.
 
-use std::{
-    collections::HashMap,
-    fmt,
-    path::PathBuf,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
-    time::Duration,
-};
+use std::{collections::HashMap, fmt, path::PathBuf, sync::Arc, time::Duration};
 
 use jarvis_audio::{DeviceError, DeviceKind};
 use jarvis_protocol::{
     Message, MessageId, Outcome, PanelEvent, Period, Refusal, Session, SessionStatus, Timestamp,
 };
+use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::mpsc::{self, error::TrySendError};
 
 const UNREAD_EVENTS: usize = 4096;
@@ -168,7 +163,7 @@ impl Reporter {
     }
 
     fn devices(&self) -> MutexGuard<'_, Devices> {
-        self.devices.lock().unwrap_or_else(PoisonError::into_inner)
+        self.devices.lock()
     }
 }
 

@@ -1,9 +1,11 @@
 //! A reply pauses as soon as someone talks over it. Their words, a second or two later, end it or let it go on.
 
 use std::{
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::Arc,
     time::{Duration, Instant},
 };
+
+use parking_lot::{Mutex, MutexGuard};
 
 /// As much of a clear voice as is in "stop".
 pub(crate) const CONFIRMED_SPEECH: Duration = Duration::from_millis(150);
@@ -35,6 +37,10 @@ impl Floor {
         }
     }
 
+    pub fn is_replying(&self) -> bool {
+        self.shared().replying_since.is_some()
+    }
+
     pub fn is_claimed(&self) -> bool {
         self.shared().claimed.is_some_and(|(_, at)| at.elapsed() < LONGEST_PAUSE)
     }
@@ -51,7 +57,7 @@ impl Floor {
     }
 
     fn shared(&self) -> MutexGuard<'_, Shared> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock()
     }
 }
 

@@ -1,14 +1,10 @@
 //! When this Bridge was paused, or off the record. Neither waits for the Core.
 
-use std::{
-    collections::VecDeque,
-    ops::Range,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
-    time::Duration,
-};
+use std::{collections::VecDeque, ops::Range, sync::Arc, time::Duration};
 
 use jarvis_audio::{Segment, Timeline, duration_of};
 use jarvis_protocol::{ErrorCode, Refusal, SessionStatus, Timestamp};
+use parking_lot::{Mutex, MutexGuard};
 
 const KEPT_PAUSES: usize = 64;
 
@@ -90,6 +86,6 @@ impl Pause {
     }
 
     fn times(&self) -> MutexGuard<'_, Times> {
-        self.times.lock().unwrap_or_else(PoisonError::into_inner)
+        self.times.lock()
     }
 }

@@ -1,6 +1,6 @@
 //! The Bridge's supervision tree.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use jarvis_audio::{AbortHandle, Reference, Segment, Timeline, WavFile};
@@ -10,6 +10,7 @@ use jarvis_protocol::{
     ClientEvent, ErrorCode, Hello, Join, PROTOCOL_VERSION, Refusal, SessionType, Track, capability,
 };
 use jarvis_supervisor::{Address, Child, Restart, Supervisor};
+use parking_lot::Mutex;
 use tokio::{
     sync::{mpsc, watch},
     task::JoinHandle,

@@ -2,7 +2,7 @@
 
 use std::{
     sync::{
-        Arc, Mutex, PoisonError,
+        Arc,
         atomic::Ordering,
         mpsc::{self, Receiver, RecvTimeoutError, Sender, SyncSender},
     },
@@ -14,6 +14,7 @@ use jarvis_audio::{
     DeviceError, DeviceKind, Playback, Resampler, TextToSpeech, Timeline, WavFile, speakable,
 };
 use jarvis_supervisor::Address;
+use parking_lot::Mutex;
 use ractor::{Actor, ActorProcessingErr, ActorRef};
 use tokio::sync::watch;
 
@@ -110,7 +111,7 @@ fn synthesise(arguments: &Arguments, clauses: Receiver<Clause>, ready: SyncSende
 
 fn write(file: &Mutex<WavFile>, synthesised: Receiver<Synthesised>, reporter: &Reporter) {
     for (clause, samples) in synthesised.into_iter().filter(|(clause, _)| !clause.is_hushed()) {
-        match file.lock().unwrap_or_else(PoisonError::into_inner).append(&samples) {
+        match file.lock().append(&samples) {
             Ok(()) => clause.spoken(1.0),
             Err(error) => give_up(&clause, &error, reporter),
         }

@@ -16,14 +16,8 @@ mod settings;
 mod telegram;
 mod web;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
 pub use bot::{Bot, Kind};
 pub use hub::Hub;
 pub use incoming::{Person, Place};
 pub use platform::{Fault, Platform, Post};
 pub use settings::ChannelSettings;
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}

@@ -29,11 +29,6 @@ pub use listener::{Listener, Purpose, Visitor};
 pub use node::Node;
 pub use peer::{Incoming, Peer, Reply};
 
-/// Nothing here is left half-changed by a panic.
-fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
-}
-
 fn malformed(cause: impl std::fmt::Display) -> jarvis_protocol::Refusal {
     jarvis_protocol::Refusal::new(jarvis_protocol::ErrorCode::Malformed, cause.to_string())
 }

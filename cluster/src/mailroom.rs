@@ -1,17 +1,15 @@
 //! A node's one remotable actor. It gives each letter to the link that the filter stamped on it.
 
-use std::{
-    collections::HashMap,
-    sync::{Arc, Mutex},
-};
+use std::{collections::HashMap, sync::Arc};
 
 use jarvis_protocol::PROTOCOL_VERSION;
+use parking_lot::Mutex;
 use ractor::{
     Actor, ActorProcessingErr, ActorRef,
     message::{BoxedDowncastErr, SerializedMessage},
 };
 
-use crate::{lock, peer::Ends};
+use crate::peer::Ends;
 
 /// The one group that crosses a link. Each node's Mailroom is in it.
 pub(crate) const GROUP: &str = "jarvis";
@@ -75,7 +73,7 @@ impl Actor for Mailroom {
         letter: Letter,
         links: &mut Links,
     ) -> Result<(), ActorProcessingErr> {
-        let link = letter.stamp.and_then(|stamp| lock(links).get(&stamp).cloned());
+        let link = letter.stamp.and_then(|stamp| links.lock().get(&stamp).cloned());
         if let Some(link) = link
             && let Err(refusal) = link.receive(letter)
         {

@@ -24,7 +24,6 @@ use crate::{
     Credentials, Filter, Identity, Incoming, Peer,
     frames::CORE_FRAME_BYTES,
     greeting::{self, Answer, GREETING_DEADLINE, Greeting, Stream},
-    lock,
     mailroom::{GROUP, Links, Mailroom},
     malformed, peer,
     pump::{self, Terms},
@@ -113,7 +112,7 @@ impl Node {
         let (ends, links) = (peer.0.clone(), self.0.links.clone());
         let number = self.0.links_made.fetch_add(1, Ordering::Relaxed);
         {
-            let mut links = lock(&links);
+            let mut links = links.lock();
             for older in links.values().filter(|older| older.identity == ends.identity) {
                 let is_redial = older.callers_run == ends.callers_run;
                 older.close(if is_redial {
@@ -129,7 +128,7 @@ impl Node {
         let terms = Terms::new(self.0.identity.is_device(), ends.identity.is_device());
         tokio::spawn(async move {
             pump::run(socket, ours, filter, terms, &ends).await;
-            lock(&links).remove(&number);
+            links.lock().remove(&number);
         });
         Pipe { number, stream: theirs }
     }
@@ -156,7 +155,7 @@ struct Sessions(Links);
 
 impl Sessions {
     fn link(&self, session: &SessionInformation) -> Option<Peer> {
-        lock(&self.0).get(&session.peer_addr.parse().ok()?).cloned().map(Peer)
+        self.0.lock().get(&session.peer_addr.parse().ok()?).cloned().map(Peer)
     }
 }
 
@@ -193,7 +192,10 @@ struct State(Node);
 impl Drop for State {
     fn drop(&mut self) {
         self.0.0.running.send_replace(None);
-        lock(&self.0.0.links)
+        self.0
+            .0
+            .links
+            .lock()
             .values()
             .for_each(|link| link.close(Refusal::unavailable("the node's Link has stopped")));
     }

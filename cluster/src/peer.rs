@@ -3,17 +3,18 @@
 use std::{
     collections::HashMap,
     sync::{
-        Arc, Mutex,
+        Arc,
         atomic::{AtomicU64, Ordering},
     },
 };
 
 use jarvis_protocol::{ErrorCode, Refusal};
+use parking_lot::Mutex;
 use ractor::ActorRef;
 use serde::{Serialize, de::DeserializeOwned};
 use tokio::sync::{SetOnce, mpsc, oneshot, watch};
 
-use crate::{Identity, greeting::check_protocol, lock, mailroom::Letter, malformed};
+use crate::{Identity, greeting::check_protocol, mailroom::Letter, malformed};
 
 /// `Peer::room` waits while more than this is queued for the socket.
 const QUEUED_BYTES: usize = 1024 * 1024;
@@ -81,7 +82,7 @@ impl Ends {
         match kind {
             TELL => drop(self.arrivals.send((None, letter.json))),
             ASK => drop(self.arrivals.send((Some(number), letter.json))),
-            ANSWER => drop(lock(&self.unanswered).remove(&number).map(|asker| asker.send(letter.json))),
+            ANSWER => drop(self.unanswered.lock().remove(&number).map(|asker| asker.send(letter.json))),
             _ => return Err(garbled()),
         }
         Ok(())
@@ -113,7 +114,7 @@ impl Peer {
         let number = self.0.asked.fetch_add(1, Ordering::Relaxed);
         let (asker, answer) = oneshot::channel();
         {
-            let mut unanswered = lock(&self.0.unanswered);
+            let mut unanswered = self.0.unanswered.lock();
             unanswered.retain(|_, asker| !asker.is_closed());
             unanswered.insert(number, asker);
         }

@@ -1,11 +1,9 @@
 //! What the Core has yet to be told: for each run, only the latest.
 
-use std::{
-    collections::HashMap,
-    sync::{Mutex, MutexGuard, PoisonError},
-};
+use std::collections::HashMap;
 
 use jarvis_protocol::{CodeRun, ReportId, RunId, RunState};
+use parking_lot::Mutex;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Report {
@@ -33,36 +31,36 @@ impl Reports {
     /// Does nothing if that is how the run already stands.
     pub fn post(&self, id: ReportId, run: CodeRun) {
         if self.state_of(run.id).as_ref() != Some(&run.state) {
-            lock(&self.runs).insert(run.id, Standing { report: Report { id, run }, is_confirmed: false });
+            self.runs.lock().insert(run.id, Standing { report: Report { id, run }, is_confirmed: false });
             (self.on_news)();
         }
     }
 
     pub fn state_of(&self, run: RunId) -> Option<RunState> {
-        lock(&self.runs).get(&run).map(|standing| standing.report.run.state.clone())
+        self.runs.lock().get(&run).map(|standing| standing.report.run.state.clone())
     }
 
     pub fn unconfirmed(&self) -> Vec<Report> {
-        let (runs, stopping) = (lock(&self.runs), lock(&self.stopping));
+        let (runs, stopping) = (self.runs.lock(), self.stopping.lock());
         let due = runs.iter().filter(|(run, standing)| !standing.is_confirmed && !stopping.contains(run));
         due.map(|(_, standing)| standing.report.clone()).collect()
     }
 
     /// Gives the run, if this was the report of its end.
     pub fn confirm(&self, id: ReportId) -> Option<RunId> {
-        let mut runs = lock(&self.runs);
+        let mut runs = self.runs.lock();
         let standing = runs.values_mut().find(|standing| standing.report.id == id)?;
         standing.is_confirmed = true;
         matches!(standing.report.run.state, RunState::Ended(_)).then_some(standing.report.run.id)
     }
 
     pub fn forget(&self, run: RunId) {
-        lock(&self.runs).remove(&run);
+        self.runs.lock().remove(&run);
     }
 
     /// Nothing of the run is reported until the result is dropped.
     pub fn hold(&self, run: RunId) -> Held<'_> {
-        lock(&self.stopping).push(run);
+        self.stopping.lock().push(run);
         Held(self, run)
     }
 }
@@ -71,11 +69,7 @@ pub(crate) struct Held<'a>(&'a Reports, RunId);
 
 impl Drop for Held<'_> {
     fn drop(&mut self) {
-        lock(&self.0.stopping).extract_if(.., |run| *run == self.1).next();
+        self.0.stopping.lock().extract_if(.., |run| *run == self.1).next();
         (self.0.on_news)();
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,13 +1,10 @@
 //! A run from its agent's start to its end: the turn, the commit, the tests.
 
-use std::{
-    path::Path,
-    sync::{Arc, Mutex, PoisonError},
-    time::Duration,
-};
+use std::{path::Path, sync::Arc, time::Duration};
 
 use anyhow::Result;
 use jarvis_protocol::{CodeRun, ReportId, RunId, RunState};
+use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
@@ -44,8 +41,7 @@ impl Job {
 impl CodeTools {
     /// Returns once the run has ended. `closing` ends it early, with its work committed.
     pub async fn carry_out(&self, job: &Job, closing: &CancellationToken) -> Result<()> {
-        let (workshop, start) =
-            (&self.workshop, job.start.lock().unwrap_or_else(PoisonError::into_inner).take());
+        let (workshop, start) = (&self.workshop, job.start.lock().take());
         let (record, _claim) = match start {
             Some(Start { claim, agent, prompt }) => {
                 (self.work(workshop.records.get(job.run)?, &agent, &prompt, closing).await, claim)

@@ -27,13 +27,19 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
 
 fn file(bytes: &[u8], source: &Source) {
     for line in jarvis_transcripts::read(bytes, source).into_iter().flat_map(|transcript| transcript.lines) {
-        assert!(!line.text.trim().is_empty() && line.text.len() <= TEXT_BYTES && !line.text.contains('\0'), "{line:?}");
+        assert!(
+            !line.text.trim().is_empty() && line.text.len() <= TEXT_BYTES && !line.text.contains('\0'),
+            "{line:?}"
+        );
     }
 }
 
 fn period(text: &str, now: &ZonedDateTime) {
     if let Some(found) = jarvis_periods::find(text, now) {
-        assert!(found.period.since <= found.period.until && text.get(found.span.clone()).is_some(), "{found:?}");
+        assert!(
+            found.period.since <= found.period.until && text.get(found.span.clone()).is_some(),
+            "{found:?}"
+        );
     }
 }
 

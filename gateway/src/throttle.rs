@@ -3,10 +3,10 @@
 use std::{
     collections::HashMap,
     net::IpAddr,
-    sync::{Mutex, PoisonError},
     time::{Duration, Instant},
 };
 
+use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
 
 pub const WINDOW: Duration = Duration::from_secs(60);
@@ -37,7 +37,7 @@ pub struct Admitted(u64);
 impl Throttle {
     pub fn admit(&self, username: &str, address: Option<IpAddr>) -> Option<Admitted> {
         let username: [u8; 32] = Sha256::digest(username.trim().to_lowercase()).into();
-        let mut attempts = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut attempts = self.0.lock();
         let Attempts { issued, open } = &mut *attempts;
         open.retain(|_, attempt| attempt.started.elapsed() < WINDOW);
         if open.len() >= IN_ALL
@@ -52,6 +52,6 @@ impl Throttle {
     }
 
     pub fn succeeded(&self, attempt: Admitted) {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).open.remove(&attempt.0);
+        self.0.lock().open.remove(&attempt.0);
     }
 }

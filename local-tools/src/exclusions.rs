@@ -1,6 +1,8 @@
 //! The applications that no tool may capture or name.
 
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::Arc;
+
+use parking_lot::RwLock;
 
 use crate::Window;
 
@@ -30,14 +32,14 @@ pub struct Exclusions(Arc<RwLock<Vec<Vec<String>>>>);
 impl Exclusions {
     pub fn set(&self, applications: &[String]) {
         let names = applications.iter().map(|name| words(name)).filter(|name| !name.is_empty());
-        *self.0.write().unwrap_or_else(PoisonError::into_inner) = names.collect();
+        *self.0.write() = names.collect();
     }
 
     /// A name counts anywhere in the application's, and as whole words in the title, where a browser
     /// shows the name of a web vault.
     pub(crate) fn cover(&self, window: &Window) -> bool {
         let (application, title) = (words(&window.application).concat(), words(&window.title));
-        self.0.read().unwrap_or_else(PoisonError::into_inner).iter().any(|name| {
+        self.0.read().iter().any(|name| {
             application.contains(&name.concat()) || title.windows(name.len()).any(|words| words == name)
         })
     }

@@ -2,14 +2,12 @@
 
 use std::{
     path::{Path, PathBuf},
-    sync::{
-        Mutex, MutexGuard, PoisonError,
-        atomic::{AtomicUsize, Ordering},
-    },
+    sync::atomic::{AtomicUsize, Ordering},
 };
 
 use anyhow::{Result, anyhow};
 use ort::{environment::Environment, session::Session, value::Tensor};
+use parking_lot::{Mutex, MutexGuard};
 use tokenizers::{EncodeInput, Encoding, Tokenizer, TruncationParams};
 
 /// Padding included. Bounds memory, and how long one caller keeps the model from another.
@@ -140,8 +138,7 @@ impl Encoder {
     }
 
     fn free_copy(&self) -> MutexGuard<'_, Option<Session>> {
-        (self.copies.iter().find_map(|copy| copy.try_lock().ok()))
-            .unwrap_or_else(|| self.copies[0].lock().unwrap_or_else(PoisonError::into_inner))
+        (self.copies.iter().find_map(|copy| copy.try_lock())).unwrap_or_else(|| self.copies[0].lock())
     }
 }
 

@@ -1,12 +1,13 @@
 //! A model that may leave memory while it is idle.
 
 use std::{
-    sync::{Arc, Mutex, MutexGuard, PoisonError, Weak},
+    sync::{Arc, Weak},
     thread,
     time::{Duration, Instant},
 };
 
 use anyhow::Result;
+use parking_lot::Mutex;
 
 /// With the time of its last use.
 type Slot<T> = Mutex<Option<(Arc<T>, Instant)>>;
@@ -31,7 +32,7 @@ impl<T: Send + Sync + 'static> OnDemand<T> {
     }
 
     pub fn get(&self) -> Result<Arc<T>> {
-        let mut slot = lock(&self.slot);
+        let mut slot = self.slot.lock();
         let model = match slot.take() {
             Some((model, _)) => model,
             None => {
@@ -49,12 +50,8 @@ fn unload_when_idle<T>(slot: &Weak<Slot<T>>, idle: Duration) -> Option<()> {
     loop {
         thread::sleep(left);
         let slot = slot.upgrade()?;
-        let mut loaded = lock(&slot);
+        let mut loaded = slot.lock();
         loaded.take_if(|(_, used)| used.elapsed() >= idle);
         left = idle.saturating_sub(loaded.as_ref()?.1.elapsed());
     }
-}
-
-fn lock<T>(slot: &Slot<T>) -> MutexGuard<'_, Option<(Arc<T>, Instant)>> {
-    slot.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,12 +1,9 @@
 //! What the sockets are shown. Publishing never waits, and a socket that falls behind holds a bounded amount.
 
-use std::{
-    collections::VecDeque,
-    mem::discriminant,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
-};
+use std::{collections::VecDeque, mem::discriminant, sync::Arc};
 
 use jarvis_protocol::{BridgeState, DeviceDay, PanelEvent, SetupState};
+use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::{Notify, watch};
 
 pub(crate) const SOCKETS: usize = 32;
@@ -136,5 +133,5 @@ fn replaces(later: &PanelEvent, earlier: &PanelEvent) -> bool {
 }
 
 fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+    mutex.lock()
 }

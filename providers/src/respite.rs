@@ -1,11 +1,9 @@
 //! `Retry-After`. It holds for every later request too, and not only for the one that was refused.
 
-use std::{
-    sync::{Mutex, PoisonError},
-    time::Duration,
-};
+use std::time::Duration;
 
 use jiff::{Timestamp, fmt::rfc2822};
+use parking_lot::Mutex;
 use reqwest::header::HeaderMap;
 use tokio::time::Instant;
 
@@ -23,13 +21,13 @@ impl Respite {
     /// Returns whether the headers ask for one.
     pub fn grant(&self, headers: &HeaderMap) -> bool {
         let Some(wait) = asked_wait(headers) else { return false };
-        let mut until = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut until = self.0.lock();
         *until = (*until).max(Instant::now() + wait.min(LONGEST));
         true
     }
 
     pub fn left(&self) -> Duration {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).saturating_duration_since(Instant::now())
+        self.0.lock().saturating_duration_since(Instant::now())
     }
 }
 

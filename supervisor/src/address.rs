@@ -1,10 +1,11 @@
 //! An actor's identity, apart from any one run of it.
 
 use std::sync::{
-    Arc, Mutex, MutexGuard, PoisonError,
+    Arc,
     atomic::{AtomicU64, Ordering::Relaxed},
 };
 
+use parking_lot::{Mutex, MutexGuard};
 use ractor::{ActorRef, Message, MessagingErr};
 
 use crate::mailbox::Mailbox;
@@ -85,7 +86,7 @@ impl<M: Message> Address<M> {
     }
 
     fn target(&self) -> MutexGuard<'_, Target<M>> {
-        self.target.lock().unwrap_or_else(PoisonError::into_inner)
+        self.target.lock()
     }
 }
 

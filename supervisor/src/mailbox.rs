@@ -3,11 +3,12 @@
 use std::{
     collections::HashMap,
     sync::{
-        Arc, LazyLock, PoisonError, RwLock,
+        Arc, LazyLock,
         atomic::{AtomicU64, Ordering::Relaxed},
     },
 };
 
+use parking_lot::RwLock;
 use ractor::{
     ActorId, Message,
     message::{BoxedDowncastErr, BoxedMessage},
@@ -73,15 +74,15 @@ impl Mailbox {
     }
 
     pub fn of(run: &ActorId) -> Option<Arc<Self>> {
-        OPEN.read().unwrap_or_else(PoisonError::into_inner).get(run).cloned()
+        OPEN.read().get(run).cloned()
     }
 
     pub fn open(self: &Arc<Self>, run: ActorId) {
-        OPEN.write().unwrap_or_else(PoisonError::into_inner).insert(run, self.clone());
+        OPEN.write().insert(run, self.clone());
     }
 
     pub fn close(run: &ActorId) {
-        OPEN.write().unwrap_or_else(PoisonError::into_inner).remove(run);
+        OPEN.write().remove(run);
     }
 
     /// Called before the message is sent, so that it cannot be taken first.

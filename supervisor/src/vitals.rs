@@ -3,12 +3,13 @@
 use std::{
     collections::BTreeMap,
     sync::{
-        Arc, LazyLock, Mutex, MutexGuard, PoisonError,
+        Arc, LazyLock,
         atomic::{AtomicU64, Ordering::Relaxed},
     },
 };
 
 use jarvis_protocol::{ActorState, ActorView, Failure, Timestamp};
+use parking_lot::Mutex;
 use ractor::{ActorCell, ActorStatus};
 use tokio::sync::watch;
 
@@ -88,18 +89,18 @@ impl Vitals {
     }
 
     pub fn starting(&self, run: ActorCell) {
-        let mut life = lock(&self.life);
+        let mut life = self.life.lock();
         life.restarts += u64::from(life.state == ActorState::Restarting);
         (life.state, life.run) = (ActorState::Starting, Some(run));
     }
 
     pub fn running(&self) {
-        lock(&self.life).state = ActorState::Running;
+        self.life.lock().state = ActorState::Running;
         CHANGED.send_replace(());
     }
 
     pub fn ended(&self, next: ActorState, cause: Option<&str>) {
-        let mut life = lock(&self.life);
+        let mut life = self.life.lock();
         (life.state, life.run) = (next, None);
         if let Some(cause) = cause {
             life.last_failure =
@@ -109,13 +110,13 @@ impl Vitals {
     }
 
     fn live_run(&self) -> Option<ActorCell> {
-        lock(&self.life).run.clone().filter(|run| run.get_status() < ActorStatus::Stopping)
+        self.life.lock().run.clone().filter(|run| run.get_status() < ActorStatus::Stopping)
     }
 
     fn view(&self) -> ActorView {
         let mailbox = self.live_run().and_then(|run| Mailbox::of(&run.get_id()));
         let children = self.children.views();
-        let life = lock(&self.life);
+        let life = self.life.lock();
         ActorView {
             id: self.id,
             name: self.name.clone(),
@@ -135,13 +136,13 @@ pub(crate) struct Siblings(Arc<Mutex<BTreeMap<u64, Arc<Vitals>>>>);
 
 impl Siblings {
     pub fn list(&self, vitals: Arc<Vitals>) -> Listing {
-        lock(&self.0).insert(vitals.id, vitals.clone());
+        self.0.lock().insert(vitals.id, vitals.clone());
         Listing { among: self.clone(), vitals }
     }
 
     /// A copy, so that reading thousands of actors holds up no start or stop.
     fn all(&self) -> Vec<Arc<Vitals>> {
-        lock(&self.0).values().cloned().collect()
+        self.0.lock().values().cloned().collect()
     }
 
     fn views(&self) -> Vec<ActorView> {
@@ -166,12 +167,7 @@ pub(crate) struct Listing {
 
 impl Drop for Listing {
     fn drop(&mut self) {
-        lock(&self.among.0).remove(&self.vitals.id);
+        self.among.0.lock().remove(&self.vitals.id);
         CHANGED.send_replace(());
     }
-}
-
-/// Nothing here is left half-changed by a panic.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,17 +1,14 @@
 //! The devices that are linked to this node. Each acts as its own Member, until it is revoked.
 
-use std::{
-    collections::HashMap,
-    sync::{Arc, Mutex},
-    time::Duration,
-};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use jarvis_cluster::{Incoming, Peer, serve_device};
 use jarvis_protocol::*;
 use jarvis_store::{DeviceStanding, DeviceTicket};
+use parking_lot::Mutex;
 
 use crate::{
-    Core, lock,
+    Core,
     services::{QUERY_DEADLINE, refusal, within},
 };
 
@@ -30,7 +27,7 @@ pub(super) struct Admitted {
 
 impl Devices {
     pub fn linked(&self) -> Vec<(Admitted, Peer)> {
-        let mut devices = lock(&self.0);
+        let mut devices = self.0.lock();
         devices.retain(|_, (_, peer)| peer.is_open());
         devices.values().cloned().collect()
     }
@@ -54,7 +51,7 @@ async fn record_link(core: &Core, device: &Device, run: u32) -> Result<Admitted,
 
 pub(super) async fn serve(core: &Core, device: Device, run: u32, peer: Peer, incoming: Incoming) {
     match record_link(core, &device, run).await {
-        Ok(admitted) => lock(&core.membership.devices.0).insert(device.id, (admitted, peer.clone())),
+        Ok(admitted) => core.membership.devices.0.lock().insert(device.id, (admitted, peer.clone())),
         Err(refusal) => return peer.close(refusal),
     };
     let Device { workspace, user, name, .. } = device;

@@ -47,7 +47,7 @@ impl Core {
         NodeVitals {
             is_serving: roster.is_serving() && !is_draining,
             actors: jarvis_supervisor::inspect(),
-            tally: crate::lock(&self.services.tally).clone(),
+            tally: self.services.tally.lock().clone(),
         }
     }
 

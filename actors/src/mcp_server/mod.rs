@@ -4,14 +4,12 @@ mod client;
 mod clients;
 mod views;
 
-use std::{
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
-    time::Duration,
-};
+use std::{sync::Arc, time::Duration};
 
 use jarvis_mcp::{Owner, ServerConfig, ServerList, Transport};
 use jarvis_protocol::{Member, ServerTool, ToolResult};
 use jarvis_supervisor::{Supervisor, routine};
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tokio::{sync::watch, time::Instant};
@@ -82,7 +80,7 @@ impl McpServers {
 
     /// From now on the servers are this list's, as it changes, and the embedded one.
     pub fn follow(&self, list: ServerList) {
-        lock(&self.clients).follow(list);
+        self.clients.lock().follow(list);
     }
 
     pub async fn call(
@@ -115,7 +113,7 @@ impl McpServers {
 
     /// The tools of the servers that are up, as they are for this Member.
     pub async fn tools(&self, member: Member) -> Vec<ServerTool> {
-        let clients = lock(&self.clients).of(member);
+        let clients = self.clients.lock().of(member);
         let mut tools = Vec::new();
         for client in clients.into_iter().filter_map(|(_, client)| client.ok()) {
             // Counted from the start, so that a server that hangs holds up only the first turns.
@@ -138,29 +136,29 @@ impl McpServers {
             };
             Some((server, cause))
         };
-        lock(&self.clients).of(member).into_iter().filter_map(trouble).collect()
+        self.clients.lock().of(member).into_iter().filter_map(trouble).collect()
     }
 
     /// Of all that are in use, whether up or not.
     pub(crate) fn names(&self) -> Vec<String> {
-        lock(&self.clients).names()
+        self.clients.lock().names()
     }
 
     /// The server as this Member reaches it.
     pub(crate) fn config(&self, member: Member, server: &str) -> Result<ServerConfig, String> {
-        lock(&self.clients).config(member, server)
+        self.clients.lock().config(member, server)
     }
 
     pub(crate) fn is_embedded(&self, server: &str) -> bool {
         let is_it = |config: &ServerConfig| {
             config.name == server && matches!(config.transport, Transport::Tickets { .. })
         };
-        lock(&self.clients).configs().iter().any(is_it)
+        self.clients.lock().configs().iter().any(is_it)
     }
 
     /// The first of the list's servers that is a Jira.
     pub(crate) fn jira(&self) -> Option<ServerConfig> {
-        lock(&self.clients).jira()
+        self.clients.lock().jira()
     }
 
     /// Whether the name is taken, by a server that is in use or not.
@@ -170,12 +168,12 @@ impl McpServers {
 
     /// What it changes is taken up at once. None if no list is followed.
     pub(crate) fn edit<T>(&self, edit: impl FnOnce(&mut ServerList) -> T) -> Option<T> {
-        lock(&self.clients).edit(edit)
+        self.clients.lock().edit(edit)
     }
 
     /// Marked when a server comes, goes, starts or fails.
     pub(crate) fn changes(&self) -> watch::Receiver<()> {
-        lock(&self.clients).changed.subscribe()
+        self.clients.lock().changed.subscribe()
     }
 
     pub(crate) fn start_deadline(&self) -> Duration {
@@ -184,15 +182,15 @@ impl McpServers {
 
     /// With no wait for a backoff. Calls under way finish first. With no `owner`, everyone's clients.
     pub(crate) fn start_afresh(&self, server: &str, owner: Option<Owner>) {
-        lock(&self.clients).start_afresh(server, owner);
+        self.clients.lock().start_afresh(server, owner);
     }
 
     pub(crate) fn kill(&self, server: &str) {
-        lock(&self.clients).kill(server);
+        self.clients.lock().kill(server);
     }
 
     fn client(&self, member: Member, server: &str) -> Result<Arc<Client>, String> {
-        let mut clients = lock(&self.clients);
+        let mut clients = self.clients.lock();
         let config = clients.config(member, server)?;
         Ok(clients.client(config))
     }
@@ -201,14 +199,10 @@ impl McpServers {
 async fn keep_tidy(clients: Arc<Mutex<Clients>>) {
     loop {
         tokio::time::sleep(TIDY_AGAIN).await;
-        lock(&clients).tidy();
+        clients.lock().tidy();
     }
 }
 
 fn not_started(server: &str) -> String {
     format!("the MCP server `{server}` has not started yet; try again, or run `jarvis doctor`")
-}
-
-fn lock(clients: &Mutex<Clients>) -> MutexGuard<'_, Clients> {
-    clients.lock().unwrap_or_else(PoisonError::into_inner)
 }

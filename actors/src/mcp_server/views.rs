@@ -3,12 +3,12 @@
 use jarvis_mcp::{ServerConfig, Transport};
 use jarvis_protocol::*;
 
-use super::{McpServers, client::Availability, lock};
+use super::{McpServers, client::Availability};
 
 impl McpServers {
     /// With no policies, and no waiting for a server that is starting.
     pub(crate) fn views(&self, member: Member) -> Vec<ServerView> {
-        let mut clients = lock(&self.clients);
+        let mut clients = self.clients.lock();
         let mut views = Vec::new();
         for (name, client) in clients.of(member) {
             let Some(shared) = clients.configs().iter().find(|config| config.name == name) else { continue };

@@ -1,20 +1,14 @@
 //! Showing, adding and logging in to MCP servers while the Core runs.
 
-use std::{
-    collections::HashMap,
-    sync::{Arc, Mutex},
-    time::Duration,
-};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use jarvis_mcp::{ConfigError, NewServer, OAuth, Owner, PendingLogin, Preset, ServerConfig};
 use jarvis_orchestrator::MCP_TOOL_PREFIX;
 use jarvis_protocol::*;
+use parking_lot::Mutex;
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::{
-    lock,
-    services::{Services, refusal},
-};
+use crate::services::{Services, refusal};
 
 const APPROVED_WITHIN: Duration = Duration::from_secs(600);
 
@@ -38,7 +32,7 @@ pub(super) async fn views(services: &Services, member: Member) -> Result<Vec<Ser
             tool.policy = policies.get(&setting_name(name, &tool.name)).or_else(by_name).copied();
         }
     }
-    for ((name, owner), login) in lock(&services.logins.0).iter() {
+    for ((name, owner), login) in services.logins.0.lock().iter() {
         let (status, trouble) = match login {
             _ if !Owner::all_of(member).contains(owner) => continue,
             Login::Waiting(_) => (ServerStatus::NeedsLogin, "Approve the login in the browser.".into()),
@@ -77,7 +71,7 @@ pub(super) async fn add(services: &Arc<Services>, request: ServerRequest) -> Res
         match server.try_out(deadline).await {
             Ok(tools) => {
                 save(services, server, replace)?;
-                lock(&services.logins.0).remove(&(added.name.clone(), Owner::Home));
+                services.logins.0.lock().remove(&(added.name.clone(), Owner::Home));
                 return Ok(ServerAdded { tools: Some(tools), ..added });
             }
             Err(error) if server.may_log_in() && error.about_credentials().is_some() => {}
@@ -123,7 +117,7 @@ async fn begin_login(
     afterwards: impl Future<Output = Result<(), Refusal>> + Send + 'static,
 ) -> Result<String, Refusal> {
     let key = (config.name.clone(), config.owner());
-    lock(&services.logins.0).remove(&key);
+    services.logins.0.lock().remove(&key);
     let login = PendingLogin::begin(config, oauth).await.map_err(wrong)?;
     let page = login.page().to_owned();
     let (own, own_key) = (services.clone(), key.clone());
@@ -133,19 +127,19 @@ async fn begin_login(
             afterwards.await
         };
         match own.stopped.run_until_cancelled(approved).await {
-            Some(Err(refusal)) => lock(&own.logins.0).insert(own_key, Login::Failed(refusal.message)),
-            _ => lock(&own.logins.0).remove(&own_key),
+            Some(Err(refusal)) => own.logins.0.lock().insert(own_key, Login::Failed(refusal.message)),
+            _ => own.logins.0.lock().remove(&own_key),
         };
         own.changes.tell_here(&[Topic::Tools], Concern::Everyone);
     };
     // Locked first, so that the task cannot end before it is listed.
-    lock(&services.logins.0).insert(key, Login::Waiting(AbortOnDropHandle::new(tokio::spawn(finishing))));
+    services.logins.0.lock().insert(key, Login::Waiting(AbortOnDropHandle::new(tokio::spawn(finishing))));
     services.changes.tell_here(&[Topic::Tools], Concern::Everyone);
     Ok(page)
 }
 
 pub(super) fn remove(services: &Services, name: &str) -> Result<(), Refusal> {
-    let attempts = lock(&services.logins.0).extract_if(|(server, _), _| server == name).count();
+    let attempts = services.logins.0.lock().extract_if(|(server, _), _| server == name).count();
     let removed = services.mcp_servers.edit(|list| list.remove(name)).ok_or_else(no_list)?;
     services.changes.tell_here(&[Topic::Tools], Concern::Everyone);
     match removed {

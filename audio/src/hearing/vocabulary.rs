@@ -2,10 +2,11 @@
 
 use std::{
     ops::Range,
-    sync::{Arc, LazyLock, PoisonError, RwLock},
+    sync::{Arc, LazyLock},
 };
 
 use jarvis_protocol::limits::{TERM_BYTES, TERMS};
+use parking_lot::RwLock;
 use regex::{Captures, Regex};
 
 use super::language::sounds_like_the_name;
@@ -35,11 +36,11 @@ impl Vocabulary {
                 && !sounds_like_the_name(term)
         });
         terms.truncate(TERMS);
-        *self.0.write().unwrap_or_else(PoisonError::into_inner) = terms;
+        *self.0.write() = terms;
     }
 
     pub fn terms(&self) -> Vec<String> {
-        self.0.read().unwrap_or_else(PoisonError::into_inner).clone()
+        self.0.read().clone()
     }
 
     /// Writes "Jx412" and "JX 412" as JX-412, if JX is a term.

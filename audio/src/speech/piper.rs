@@ -1,14 +1,10 @@
 //! Piper voices, run through ONNX Runtime.
 
-use std::{
-    collections::HashMap,
-    path::Path,
-    sync::{Mutex, PoisonError},
-    time::Instant,
-};
+use std::{collections::HashMap, path::Path, time::Instant};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use ort::{environment::Environment, session::Session, value::Tensor};
+use parking_lot::Mutex;
 use serde::Deserialize;
 use unicode_normalization::UnicodeNormalization;
 
@@ -90,7 +86,7 @@ impl Piper {
         if self.config.num_speakers > 1 {
             inputs.push(("sid".into(), Tensor::from_array(([1], vec![0i64]))?.into()));
         }
-        let mut session = self.session.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut session = self.session.lock();
         let outputs = session.run(inputs)?;
         Ok(outputs[0].try_extract_tensor::<f32>()?.1.to_vec())
     }

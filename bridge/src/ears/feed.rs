@@ -5,7 +5,7 @@ use std::{
     panic::{AssertUnwindSafe, catch_unwind},
     path::{Path, PathBuf},
     sync::{
-        Arc, Mutex, PoisonError,
+        Arc,
         mpsc::{Receiver, RecvTimeoutError},
     },
     time::Duration,
@@ -17,6 +17,7 @@ use jarvis_audio::{
     duration_of,
 };
 use jarvis_protocol::Track;
+use parking_lot::Mutex;
 use tokio::{
     runtime::Handle,
     sync::{Semaphore, watch},
@@ -179,6 +180,7 @@ impl Feed<'_> {
                 (start, samples) = canceller.process(start, &samples)?;
             } else if !samples.is_empty() {
                 played.push(start, &samples);
+                played.rest(self.duty == Duty::Cancel && !self.arguments.floor.is_replying());
             }
             if self.duty == Duty::Cancel {
                 continue;
@@ -213,7 +215,7 @@ impl Feed<'_> {
 
     fn read_files(&mut self, files: &Mutex<VecDeque<PathBuf>>) -> Result<()> {
         let mut position = Duration::ZERO;
-        let next_file = || files.lock().unwrap_or_else(PoisonError::into_inner).pop_front();
+        let next_file = || files.lock().pop_front();
         while let Some(file) = next_file() {
             let read = catch_unwind(AssertUnwindSafe(|| self.read_file(&file, &mut position)))
                 .unwrap_or_else(|_| {

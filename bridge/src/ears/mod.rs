@@ -7,7 +7,7 @@ use std::{
     collections::VecDeque,
     path::PathBuf,
     sync::{
-        Arc, Mutex,
+        Arc,
         mpsc::{self, Sender},
     },
     time::Duration,
@@ -17,6 +17,7 @@ use jarvis_audio::{HearingSettings, Reference, Timeline};
 use jarvis_protocol::Track;
 use jarvis_supervisor::Address;
 use ort::environment::Environment;
+use parking_lot::Mutex;
 use ractor::{Actor, ActorProcessingErr, ActorRef};
 use tokio::sync::watch;
 use tokio_util::sync::{CancellationToken, DropGuard};
@@ -43,7 +44,7 @@ pub(crate) struct Order {
 pub(crate) enum Duty {
     #[default]
     Closed,
-    /// For loopback, while Jarvis speaks: it only feeds the echo canceller.
+    /// For loopback, from a spoken reply until the conversation ends: it only feeds the echo canceller.
     Cancel,
     /// For loopback: it is kept out of the microphone, and never transcribed.
     Guard,

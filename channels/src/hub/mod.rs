@@ -6,13 +6,14 @@ mod rooms;
 use std::{
     collections::HashMap,
     num::NonZeroU32,
-    sync::{Arc, Mutex, atomic::AtomicBool},
+    sync::{Arc, atomic::AtomicBool},
 };
 
 pub(crate) use commands::COMMANDS;
 use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter};
 use jarvis_client::Registry;
 use jarvis_protocol::*;
+use parking_lot::Mutex;
 use tokio::sync::broadcast;
 use uuid::Uuid;
 

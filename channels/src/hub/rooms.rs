@@ -6,7 +6,7 @@ use jarvis_protocol::*;
 
 use super::Hub;
 use crate::{
-    Person, Place, lock,
+    Person, Place,
     room::{Binding, Room, Seat},
 };
 
@@ -20,7 +20,7 @@ pub(crate) struct Closing<'a>(&'a Hub);
 impl Drop for Closing<'_> {
     fn drop(&mut self) {
         self.0.is_closed.store(true, Ordering::Release);
-        lock(&self.0.rooms).clear();
+        self.0.rooms.lock().clear();
     }
 }
 
@@ -47,7 +47,7 @@ impl Hub {
     pub(crate) async fn leave(&self, place: &str) -> Result<(), Refusal> {
         let _changing = self.changing.lock().await;
         self.kept().remove(PLACES, place).await?;
-        lock(&self.rooms).remove(place);
+        self.rooms.lock().remove(place);
         Ok(())
     }
 
@@ -160,7 +160,7 @@ impl Hub {
     }
 
     async fn running_room(&self, place: &Place) -> Result<Option<Arc<Room>>, Refusal> {
-        if let Some(room) = lock(&self.rooms).get(&place.id).filter(|room| room.is_running()) {
+        if let Some(room) = self.rooms.lock().get(&place.id).filter(|room| room.is_running()) {
             return Ok(Some(room.clone()));
         }
         let Some(binding) = self.binding(&place.id) else { return Ok(None) };
@@ -174,7 +174,7 @@ impl Hub {
     }
 
     fn install(&self, binding: Binding) -> Result<Arc<Room>, Refusal> {
-        let mut rooms = lock(&self.rooms);
+        let mut rooms = self.rooms.lock();
         if self.is_closed.load(Ordering::Acquire) {
             return Err(Refusal::unavailable("this bot has stopped"));
         }

@@ -4,19 +4,20 @@ mod merge;
 mod printer;
 mod seat;
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use jarvis_client::Registry;
 use jarvis_protocol::*;
 use merge::Merge;
 pub(crate) use merge::Shown;
+use parking_lot::Mutex;
 use printer::Printer;
 pub(crate) use seat::Seat;
 use serde::{Deserialize, Serialize};
 use tokio::sync::{broadcast, mpsc};
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::{Kind, Place, Platform, kept::Kept, lock};
+use crate::{Kind, Place, Platform, kept::Kept};
 
 const CURSORS: &str = "cursor";
 /// What may wait for a platform that is slow or away. Past it the Core keeps the rest.
@@ -95,7 +96,7 @@ impl Room {
 
     /// In the order that they came.
     pub fn seats(&self) -> Vec<Arc<Seat>> {
-        let mut seats = lock(&self.seats);
+        let mut seats = self.seats.lock();
         seats.retain(|seat| seat.is_open());
         seats.clone()
     }
@@ -104,7 +105,7 @@ impl Room {
         let hello = self.parts.hello(&self.binding.place, Join::Session(self.binding.session));
         let seat =
             Arc::new(Seat::take(self.parts.registry.clone(), account, member, hello, self.merge.clone()));
-        let mut seats = lock(&self.seats);
+        let mut seats = self.seats.lock();
         seats.retain(|earlier| earlier.account != account);
         seats.push(seat.clone());
         seat

@@ -11,7 +11,7 @@ use uuid::Uuid;
 
 use super::{CURSORS, Parts, Seats, Shown, awaits_answer};
 use crate::{
-    Fault, Place, Post, lock,
+    Fault, Place, Post,
     markup::{Span, Style, spans, split},
     platform::persist,
 };
@@ -125,7 +125,7 @@ impl Printer {
 
     /// Without buttons, a typed answer still works.
     async fn as_question(&self, message: &Message) -> Option<MessageId> {
-        let members: Vec<Member> = lock(&self.seats).iter().map(|seat| seat.member).collect();
+        let members: Vec<Member> = self.seats.lock().iter().map(|seat| seat.member).collect();
         for member in members.into_iter().filter(|_| message.role == Role::Assistant) {
             if awaits_answer(&*self.parts.registry, member, message.id).await == Ok(true) {
                 return Some(message.id);

@@ -1,14 +1,12 @@
 //! The gateway's admin routes, at a URL or wherever this home's Core listens now.
 
-use std::{
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
-    time::Duration,
-};
+use std::{sync::Arc, time::Duration};
 
 use jarvis_client::RestClient;
 use jarvis_gateway::local_client;
 use jarvis_protocol::*;
 use jarvis_store::Store;
+use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
 use tokio::time::timeout;
 
@@ -81,7 +79,7 @@ impl Admin {
         let silent = |_| Refusal::new(ErrorCode::Unavailable, "the Core does not answer; check that it runs");
         let answer = answer.map_err(silent).flatten();
         if let (Err(_), Way::Home { found, .. }) = (&answer, &*self.0) {
-            *lock(found) = None;
+            *found.lock() = None;
         }
         answer
     }
@@ -91,17 +89,13 @@ impl Admin {
             Way::Remote(client) => return Ok(client.clone()),
             Way::Home { context, store, owner, found } => (context, store, owner, found),
         };
-        if let Some(client) = lock(found).clone() {
+        if let Some(client) = found.lock().clone() {
             return Ok(client);
         }
         let address = running_core(context).await.ok_or_else(|| {
             let message = "no Core is running; start one with `jarvis up`, or name one with --url and --user";
             Refusal::new(ErrorCode::Unavailable, message)
         })?;
-        Ok(lock(found).insert(local_client(address, Store::clone(store), *owner)?).clone())
+        Ok(found.lock().insert(local_client(address, Store::clone(store), *owner)?).clone())
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

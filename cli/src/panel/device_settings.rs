@@ -1,13 +1,11 @@
 //! The part of `jarvis.toml` that the dashboard reads and writes.
 
-use std::{
-    path::PathBuf,
-    sync::{Mutex, MutexGuard, PoisonError},
-};
+use std::path::PathBuf;
 
 use jarvis_audio::{DeviceKind, device_names};
 use jarvis_panel::{changed_fields, write_settings};
 use jarvis_protocol::{DeviceSettings, ErrorCode, Refusal, SettingsView};
+use parking_lot::{Mutex, MutexGuard};
 
 use crate::settings::Settings;
 
@@ -59,7 +57,7 @@ impl SettingsFile {
     }
 
     fn in_force(&self) -> MutexGuard<'_, DeviceSettings> {
-        self.in_force.lock().unwrap_or_else(PoisonError::into_inner)
+        self.in_force.lock()
     }
 }
 

@@ -1,11 +1,6 @@
 //! Fetching models where the dashboard can watch.
 
-use std::{
-    collections::BTreeMap,
-    pin::pin,
-    sync::{Mutex, PoisonError},
-    time::Duration,
-};
+use std::{collections::BTreeMap, pin::pin, time::Duration};
 
 use anyhow::Result;
 use jarvis_bridge::Output;
@@ -13,6 +8,7 @@ use jarvis_memory::EmbeddingSettings;
 use jarvis_panel::{Board, PanelError, PanelFolder};
 use jarvis_protocol::{ModelState, PanelEvent, SetupState};
 use jarvis_providers::{Models, Presence, Wanted};
+use parking_lot::Mutex;
 use tokio::sync::{Notify, watch};
 
 use crate::{memory_models::local_model, settings::Settings};
@@ -156,7 +152,7 @@ impl Downloads {
     }
 
     fn change(&self, change: impl FnOnce(&mut BTreeMap<Job, ModelState>)) {
-        let mut states = self.states.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut states = self.states.lock();
         change(&mut states);
         let models = states.values().cloned().collect();
         self.board

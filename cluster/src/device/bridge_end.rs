@@ -1,23 +1,20 @@
 //! A Bridge's end of its link: a `Dialer` that reaches whichever Core node answers.
 
-use std::{
-    collections::HashMap,
-    sync::{Arc, Mutex},
-    time::Duration,
-};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use anyhow::Result;
 use futures::FutureExt;
 use jarvis_client::{Dialer, Link};
 use jarvis_protocol::{Envelope, ErrorCode, Hello, Refusal, ServerEvent};
 use jarvis_supervisor::Supervisor;
+use parking_lot::Mutex;
 use tokio::{
     sync::{mpsc, oneshot},
     time::timeout,
 };
 
 use super::{Pairing, ToCore, ToDevice};
-use crate::{Incoming, Node, Peer, lock};
+use crate::{Incoming, Node, Peer};
 
 const WELCOME_DEADLINE: Duration = Duration::from_secs(15);
 const QUEUE: usize = 256;
@@ -109,7 +106,7 @@ async fn open(route: Arc<tokio::sync::Mutex<Route>>, hello: Hello) -> Result<Lin
     let (events, from_core) = mpsc::channel(QUEUE);
     let (to_core, mut outgoing) = mpsc::channel(QUEUE);
     let (opened, outcome) = oneshot::channel();
-    lock(&lines).insert(line, Line { events, opened: Some(opened) });
+    lines.lock().insert(line, Line { events, opened: Some(opened) });
     peer.tell(&ToCore::Open { line, hello });
     let sender = peer.clone();
     tokio::spawn(async move {
@@ -118,7 +115,7 @@ async fn open(route: Arc<tokio::sync::Mutex<Route>>, hello: Hello) -> Result<Lin
             sender.tell(&ToCore::Event { line, event });
         }
         sender.tell(&ToCore::Close { line });
-        lock(&lines).remove(&line);
+        lines.lock().remove(&line);
     });
     let outcome = tokio::select! {
         Ok(outcome) = async { timeout(WELCOME_DEADLINE, outcome).await.unwrap_or(Ok(Err(stalled()))) } => outcome,
@@ -140,19 +137,19 @@ async fn sort(mut incoming: Incoming, lines: Lines) {
     while let Ok((letter, reply)) = incoming.next().await {
         match letter {
             ToDevice::Event { line, envelope } => {
-                let line = lock(&lines).get_mut(&line).map(|line| (line.events.clone(), line.opened.take()));
+                let line = lines.lock().get_mut(&line).map(|line| (line.events.clone(), line.opened.take()));
                 if let Some((events, opened)) = line {
                     let _ = opened.map(|opened| opened.send(Ok(())));
                     let _ = events.send(*envelope).await;
                 }
             }
             ToDevice::Closed { line, cause } => {
-                let opened = lock(&lines).remove(&line).and_then(|line| line.opened);
+                let opened = lines.lock().remove(&line).and_then(|line| line.opened);
                 let _ = opened.map(|opened| opened.send(Err(cause)));
             }
             ToDevice::Inspect => reply.send(&jarvis_supervisor::inspect()),
             ToDevice::Restart { actor } => reply.send(&jarvis_supervisor::restart(&actor)),
         }
     }
-    lock(&lines).clear();
+    lines.lock().clear();
 }

@@ -4,13 +4,11 @@ mod permission;
 mod question;
 mod rules;
 
-use std::{
-    collections::HashSet,
-    sync::{Mutex, PoisonError},
-};
+use std::collections::HashSet;
 
 use anyhow::Result;
 use jarvis_protocol::SessionId;
+use parking_lot::Mutex;
 pub use permission::Permission;
 pub(crate) use question::TIME_TO_SWITCH;
 pub use question::{ConsentQuestion, visible};
@@ -35,8 +33,7 @@ impl Consent {
 
     /// The decision that needs no question, if there is one.
     pub fn standing(&self, session: SessionId, permission: Permission) -> Result<Option<Decision>> {
-        let is_granted =
-            self.for_session.lock().unwrap_or_else(PoisonError::into_inner).contains(&(session, permission));
+        let is_granted = self.for_session.lock().contains(&(session, permission));
         Ok(match self.rules.of(permission)? {
             (Rule::Never, Source::Settings) => Some(Decision::ForbiddenBySettings),
             (Rule::Never, _) => Some(Decision::Forbidden),
@@ -69,7 +66,7 @@ impl Consent {
         let decision = answer.await.unwrap_or(Decision::NobodyToAsk);
         match decision {
             Decision::AllowedForSession => {
-                self.for_session.lock().unwrap_or_else(PoisonError::into_inner).insert((session, permission));
+                self.for_session.lock().insert((session, permission));
             }
             Decision::AllowedAlways => self.rules.remember(permission, Rule::Always)?,
             Decision::RefusedAlways => self.rules.remember(permission, Rule::Never)?,

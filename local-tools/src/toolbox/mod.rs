@@ -3,15 +3,12 @@
 mod hosting;
 mod switches;
 
-use std::{
-    path::Path,
-    sync::{Arc, Mutex, PoisonError},
-    time::Duration,
-};
+use std::{path::Path, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result, anyhow, bail};
 use jarvis_protocol::{ToolRequest, ToolResult, ToolSchema};
 use jiff::Timestamp;
+use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::sync::{MutexGuard, Semaphore, SemaphorePermit, mpsc, watch};
 use tokio_util::sync::CancellationToken;
@@ -86,7 +83,7 @@ impl Toolbox {
 
     /// `cancel` withdraws the question, or ends the command or the typing. A result still follows.
     pub async fn call(&self, request: &ToolRequest, cancel: &CancellationToken) -> ToolResult {
-        let arrival = self.calls.lock().unwrap_or_else(PoisonError::into_inner).arrived(request.call);
+        let arrival = self.calls.lock().arrived(request.call);
         let first = match arrival {
             Arrival::First(first) => first,
             Arrival::Repeat(repeat) => {

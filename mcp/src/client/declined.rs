@@ -1,6 +1,8 @@
 //! The questions that a client with no user to ask has declined, by the call that they belong to.
 
-use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
+use std::sync::{Arc, OnceLock, Weak};
+
+use parking_lot::Mutex;
 
 const MAX_QUESTION_CHARS: usize = 300;
 
@@ -12,8 +14,7 @@ pub struct Declined(Mutex<Vec<Weak<OnceLock<String>>>>);
 
 impl Declined {
     pub fn begin_call(&self) -> Question {
-        let (question, mut calls) =
-            (Question::default(), self.0.lock().unwrap_or_else(PoisonError::into_inner));
+        let (question, mut calls) = (Question::default(), self.0.lock());
         calls.retain(|call| call.strong_count() > 0);
         calls.push(Arc::downgrade(&question));
         question
@@ -21,7 +22,7 @@ impl Declined {
 
     /// Before 2026-07-28 a question does not say which call it is for. Of several, any may be another Member's.
     pub fn only_call(&self) -> Option<Question> {
-        let calls = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let calls = self.0.lock();
         let mut in_flight = calls.iter().filter_map(Weak::upgrade);
         in_flight.next().filter(|_| in_flight.next().is_none())
     }

@@ -1,11 +1,9 @@
 //! `Retry-After`. It holds for every later request with the same credentials, on any connection.
 
-use std::{
-    sync::{Mutex, PoisonError},
-    time::{Duration, Instant},
-};
+use std::time::{Duration, Instant};
 
 use jiff::{Timestamp, fmt::rfc2822};
+use parking_lot::Mutex;
 
 /// One wrong header must not put a server out of use for days.
 const LONGEST: Duration = Duration::from_secs(3600);
@@ -16,12 +14,12 @@ pub struct Respite(Mutex<Option<Instant>>);
 
 impl Respite {
     pub fn grant(&self, retry_after: Option<&str>) {
-        let mut until = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut until = self.0.lock();
         *until = (*until).max(retry_after.and_then(asked_wait).map(|wait| Instant::now() + wait));
     }
 
     pub fn left(&self) -> Option<Duration> {
-        let until = (*self.0.lock().unwrap_or_else(PoisonError::into_inner))?;
+        let until = (*self.0.lock())?;
         until.checked_duration_since(Instant::now()).filter(|left| !left.is_zero())
     }
 }

@@ -1,10 +1,8 @@
 //! Keeps a server's credentials out of the errors that quote it.
 
-use std::{
-    collections::BTreeMap,
-    sync::{Mutex, PoisonError},
-};
+use std::collections::BTreeMap;
 
+use parking_lot::Mutex;
 use reqwest::Url;
 
 use crate::Transport;
@@ -39,12 +37,12 @@ impl Secrets {
     }
 
     pub fn scrub(&self, text: &str) -> String {
-        let secrets = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let secrets = self.0.lock();
         secrets.iter().fold(text.to_string(), |text, secret| text.replace(secret, "[hidden]"))
     }
 
     fn add(&self, value: &str, shortest: usize) {
-        let mut secrets = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut secrets = self.0.lock();
         if value.len() >= shortest && !secrets.iter().any(|known| known == value) {
             // Longest first, or a secret inside another would leave the rest of that one showing.
             let at = secrets.partition_point(|known| known.len() >= value.len());

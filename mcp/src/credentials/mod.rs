@@ -5,12 +5,9 @@ mod key;
 mod owner;
 mod vault;
 
-use std::{
-    collections::BTreeMap,
-    fmt,
-    sync::{Arc, Mutex, PoisonError},
-};
+use std::{collections::BTreeMap, fmt, sync::Arc};
 
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use self::vault::Edition;
@@ -58,9 +55,7 @@ impl Keeper {
     pub fn load(&self) -> Result<Credentials, String> {
         match self {
             Self::Vault { vault, owner, server } => vault.load(*owner, server),
-            Self::Draft { credentials, .. } => {
-                Ok(credentials.lock().unwrap_or_else(PoisonError::into_inner).clone())
-            }
+            Self::Draft { credentials, .. } => Ok(credentials.lock().clone()),
         }
     }
 
@@ -78,7 +73,7 @@ impl Keeper {
         match self {
             Self::Vault { vault, owner, server } => vault.update(*owner, server, edition, change),
             Self::Draft { credentials, .. } => {
-                change(&mut credentials.lock().unwrap_or_else(PoisonError::into_inner));
+                change(&mut credentials.lock());
                 Ok(())
             }
         }

@@ -5,12 +5,13 @@ use std::{
     fs::{self, File, TryLockError},
     io::ErrorKind,
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, PoisonError},
+    sync::Arc,
     time::{Duration, Instant},
 };
 
 use aws_lc_rs::digest::{SHA256, digest};
 use data_encoding::HEXLOWER;
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -73,7 +74,7 @@ impl Vault {
 
     /// None if the owner has no record for the server. It needs no key.
     pub fn edition(&self, owner: Owner, server: &str) -> Result<Option<u32>, String> {
-        let mut known = self.editions.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = self.editions.lock();
         let stamp = Stamp::of(&self.folder.join(FILE_NAME));
         if known.as_ref().is_none_or(|(known, _)| *known != stamp) {
             let editions =

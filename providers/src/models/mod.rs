@@ -9,7 +9,6 @@ mod wheel;
 
 use std::{
     path::{Path, PathBuf},
-    sync::Mutex,
     time::Duration,
 };
 
@@ -19,6 +18,7 @@ pub use catalogue::{
     FALLBACK_LANGUAGE_MODEL, MEMORY_MODEL, PREFERRED_LANGUAGE_MODEL, RERANKING_MODEL, Wanted,
 };
 use ort::environment::Environment;
+use parking_lot::Mutex;
 
 use self::{
     cache::Entry,
@@ -95,7 +95,7 @@ impl Models {
 
     fn load_onnx(library: &Path) -> Result<Environment> {
         static SHARED: Mutex<Option<Environment>> = Mutex::new(None);
-        let mut shared = SHARED.lock().expect("nothing panics under this lock");
+        let mut shared = SHARED.lock();
         if let Some(environment) = &*shared {
             return Ok(environment.clone());
         }

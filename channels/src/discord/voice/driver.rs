@@ -20,7 +20,7 @@ use twilight_model::{
 };
 
 use super::{Guild, Handshake, Loudspeaker, Present, Senses, Sound, converse};
-use crate::{Hub, Place, lock};
+use crate::{Hub, Place};
 
 /// Two minutes of ticks, which may wait while Whisper is busy.
 const BACKLOG: usize = 2 * 60 * 50;
@@ -134,7 +134,7 @@ impl EventHandler for Receiver {
             }
             EventContext::SpeakingStateUpdate(speaking) => {
                 let key = (self.guild, speaking.user_id?.0.to_string());
-                Sound::Speaker { ssrc: speaking.ssrc, person: lock(&self.present).get(&key)?.1.clone() }
+                Sound::Speaker { ssrc: speaking.ssrc, person: self.present.lock().get(&key)?.1.clone() }
             }
             EventContext::ClientDisconnect(left) => Sound::Left { account: left.user_id.0.to_string() },
             // With no reason, it was asked for.

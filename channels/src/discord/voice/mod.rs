@@ -4,17 +4,14 @@ mod conversation;
 mod driver;
 mod ears;
 
-use std::{
-    collections::HashMap,
-    sync::{Arc, Mutex},
-    time::Duration,
-};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 pub use conversation::{Loudspeaker, converse};
 pub use driver::playable;
 pub use ears::Sound;
 use futures::future::BoxFuture;
 use jarvis_audio::{HearingSettings, Listener, SpeechToText, TextToSpeech};
+use parking_lot::Mutex;
 use tokio::{
     sync::{oneshot, watch},
     time::timeout,
@@ -32,7 +29,7 @@ use twilight_model::{
 };
 
 use super::person;
-use crate::{Hub, Person, Place, lock};
+use crate::{Hub, Person, Place};
 
 const JOIN_DEADLINE: Duration = Duration::from_secs(30);
 
@@ -92,9 +89,9 @@ impl Calls {
         match event {
             // A new gateway session is in no call, and is told afresh who is where.
             Event::Ready(ready) => {
-                *lock(&self.me) = Some(ready.user.id);
-                lock(&self.present).clear();
-                lock(&self.calls).clear();
+                *self.me.lock() = Some(ready.user.id);
+                self.present.lock().clear();
+                self.calls.lock().clear();
             }
             Event::GuildCreate(created) => {
                 let GuildCreate::Available(guild) = &**created else { return };
@@ -110,7 +107,7 @@ impl Calls {
                 state.guild_id.into_iter().for_each(|guild| self.moved(guild, state, state.member.as_ref()));
             }
             Event::VoiceServerUpdate(update) => {
-                if let Some(call) = lock(&self.calls).get(&update.guild_id) {
+                if let Some(call) = self.calls.lock().get(&update.guild_id) {
                     let server = update.endpoint.clone().map(|endpoint| (endpoint, update.token.clone()));
                     call.handshake.send_modify(|handshake| handshake.server = server);
                 }
@@ -129,7 +126,7 @@ impl Calls {
 
     /// Anyone who is being listened to may end that.
     pub async fn leave(&self, guild: Guild, place: &Place, person: &Person) -> String {
-        let Some(channel) = lock(&self.calls).get(&guild).map(|call| call.channel) else {
+        let Some(channel) = self.calls.lock().get(&guild).map(|call| call.channel) else {
             return "I am in no voice channel here.".into();
         };
         if self.channel_of(guild, person) != Some(channel)
@@ -137,7 +134,7 @@ impl Calls {
         {
             return "Only a linked Member, or somebody in the voice channel, can send me out.".into();
         }
-        lock(&self.calls).remove(&guild);
+        self.calls.lock().remove(&guild);
         "I have left the voice channel.".into()
     }
 
@@ -148,7 +145,7 @@ impl Calls {
             return Err("Join a voice channel first.".into());
         }
         self.hub.admit(place, person).await.map_err(|refusal| refusal.message)?;
-        let (channel, me) = channel.zip(*lock(&self.me)).ok_or("Try again in a moment.")?;
+        let (channel, me) = channel.zip(*self.me.lock()).ok_or("Try again in a moment.")?;
         let senses = (self.senses)().await.map_err(|error| {
             tracing::warn!("the speech models cannot be loaded: {error:#}");
             "I cannot load my speech models; `jarvis doctor` says why."
@@ -156,7 +153,7 @@ impl Calls {
         let ((handshake, handshakes), (connected, has_connected)) =
             (watch::channel(Handshake::default()), oneshot::channel());
         {
-            let mut calls = lock(&self.calls);
+            let mut calls = self.calls.lock();
             if calls.get(&guild).is_some_and(|call| !call.task.is_finished()) {
                 return Err("I am in a voice channel already; send /leave first.".into());
             }
@@ -172,19 +169,19 @@ impl Calls {
         }
         let _ = self.gateway.command(&UpdateVoiceState::new(guild, channel, false, false));
         if !matches!(timeout(JOIN_DEADLINE, has_connected).await, Ok(Ok(()))) {
-            lock(&self.calls).remove(&guild);
+            self.calls.lock().remove(&guild);
             return Err("I could not join. Check that I may connect and speak there.".into());
         }
         Ok(())
     }
 
     fn channel_of(&self, guild: Guild, person: &Person) -> Option<Id<ChannelMarker>> {
-        lock(&self.present).get(&(guild, person.account.clone())).map(|(channel, _)| *channel)
+        self.present.lock().get(&(guild, person.account.clone())).map(|(channel, _)| *channel)
     }
 
     fn moved(&self, guild: Guild, state: &VoiceState, member: Option<&Member>) {
-        let (key, is_me) = ((guild, state.user_id.to_string()), Some(state.user_id) == *lock(&self.me));
-        let (mut present, mut calls) = (lock(&self.present), lock(&self.calls));
+        let (key, is_me) = ((guild, state.user_id.to_string()), Some(state.user_id) == *self.me.lock());
+        let (mut present, mut calls) = (self.present.lock(), self.calls.lock());
         match state.channel_id.zip(member.and_then(|member| person(&member.user, member.nick.as_deref()))) {
             Some(seat) => present.insert(key, seat),
             None => present.remove(&key),

@@ -18,13 +18,14 @@ use std::{
     fs::{self, File},
     io,
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::Arc,
 };
 
 use async_trait::async_trait;
 use collection::Collection;
 use files::At;
 use jarvis_protocol::MemoryId;
+use parking_lot::Mutex;
 
 use super::{Index, IndexError, Point, Scope, Shape, Vector, check_name};
 
@@ -89,7 +90,7 @@ impl EmbeddedIndex {
 impl Folder {
     /// Makes the folder if it is missing, and keeps other processes out of it.
     fn claim(&self) -> Result<()> {
-        let (mut claim, path) = (lock(&self.claim), self.path.join(".lock"));
+        let (mut claim, path) = (self.claim.lock(), self.path.join(".lock"));
         if claim.is_none() || !path.exists() {
             *claim = Some(files::claim(&self.path, &path)?);
         }
@@ -99,8 +100,8 @@ impl Folder {
     fn in_slot<T>(&self, name: &str, work: impl FnOnce(&mut Slot, &Path) -> Result<T>) -> Result<T> {
         check_name(name)?;
         self.claim()?;
-        let slot = lock(&self.slots).entry(name.to_owned()).or_default().clone();
-        work(&mut lock(&slot), &self.path.join(name))
+        let slot = self.slots.lock().entry(name.to_owned()).or_default().clone();
+        work(&mut slot.lock(), &self.path.join(name))
     }
 
     /// Loads it again if something else has touched its files.
@@ -147,11 +148,6 @@ impl Folder {
         names.sort();
         Ok(names)
     }
-}
-
-/// A panic is reported as damage, and removing the collection must still work after it.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 #[async_trait]

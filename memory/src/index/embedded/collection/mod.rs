@@ -6,17 +6,17 @@ use std::{
     collections::HashSet,
     fs,
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard},
+    sync::Arc,
     time::{Duration, Instant},
 };
 
 use jarvis_protocol::MemoryId;
+use parking_lot::{Mutex, MutexGuard, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use uuid::Uuid;
 
 use super::{
     IndexError, Point, Result, Shape, Vector,
     files::{self, At},
-    lock,
     manifest::Manifest,
     part::Part,
     recent::{Entry, Log, Recent},
@@ -87,14 +87,14 @@ impl Collection {
 
     /// Lets go of its files, once any change and any search has ended.
     pub fn close(&self) {
-        let (_log, mut contents) = (lock(&self.log), self.write());
+        let (_log, mut contents) = (self.log.lock(), self.write());
         contents.is_closed = true;
         contents.sealed.clear();
     }
 
     pub fn is_untouched(&self) -> bool {
         let Contents { manifest, sealed, .. } = &*self.read();
-        let mut looked_at = lock(&self.looked_at);
+        let mut looked_at = self.looked_at.lock();
         let is_due = looked_at.elapsed() >= UNTOUCHED_FOR;
         if is_due {
             *looked_at = Instant::now();
@@ -105,11 +105,11 @@ impl Collection {
     }
 
     fn read(&self) -> RwLockReadGuard<'_, Contents> {
-        self.contents.read().unwrap_or_else(PoisonError::into_inner)
+        self.contents.read()
     }
 
     fn write(&self) -> RwLockWriteGuard<'_, Contents> {
-        self.contents.write().unwrap_or_else(PoisonError::into_inner)
+        self.contents.write()
     }
 
     fn read_if_open(&self) -> Result<RwLockReadGuard<'_, Contents>> {
@@ -118,7 +118,7 @@ impl Collection {
     }
 
     fn begin_change(&self) -> Result<MutexGuard<'_, Log>> {
-        let log = lock(&self.log);
+        let log = self.log.lock();
         self.read_if_open().map(|_| log)
     }
 
