@@ -34,7 +34,6 @@ struct Played {
     /// The number of the sample that comes next, and its time.
     next: i64,
     until: Duration,
-    is_resting: bool,
 }
 
 impl Reference {
@@ -51,12 +50,6 @@ impl Reference {
         played.next += samples.len() as i64;
         played.until = at + duration_of(samples.len());
         played.samples.drain(..played.samples.len().saturating_sub(KEPT));
-    }
-
-    /// While it rests, the microphone passes untouched and waits for nothing, but the two stay in step to the sample.
-    /// After a `close` they do not, and the canceller silences a user for a second or two while it finds the echo again.
-    pub fn rest(&self, is_resting: bool) {
-        self.played().iter_mut().for_each(|played| played.is_resting = is_resting);
     }
 
     /// Until the next `push`, the microphone passes untouched and waits for nothing.
@@ -104,9 +97,8 @@ impl EchoCanceller {
         let start = at.saturating_sub(duration_of(self.waiting.len()));
         self.waiting.extend_from_slice(samples);
         let played = self.reference.played();
-        let Some(played) = played.as_ref().filter(|played| !played.is_resting) else {
+        let Some(played) = played.as_ref() else {
             // What it has learnt of the room is kept for the next reply.
-            self.running.iter_mut().for_each(|(_, cursor)| *cursor += self.waiting.len() as i64);
             return Ok((start, std::mem::take(&mut self.waiting)));
         };
         let due = played.number_at(start + LEAD);

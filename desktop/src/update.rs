@@ -33,7 +33,9 @@ pub async fn install(options: Options, is_own: bool, events: Sender<Event>) {
     match update(&options, if is_own { &["--no-restart"] } else { &[] }).await {
         Ok(Report { status, version }) if status == "updated" => {
             notify(&format!("Updated to Jarvis {version}"), "");
-            let _ = is_own.then(|| events.send(Event::Updated));
+            if is_own {
+                let _ = events.send(Event::Updated);
+            }
         }
         Ok(Report { version, .. }) => notify(&format!("Jarvis {version} is the newest"), ""),
         Err(error) => notify("Jarvis was not updated", &format!("{error:#}")),

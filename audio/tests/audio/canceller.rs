@@ -46,29 +46,6 @@ fn the_far_side_is_taken_out_and_the_user_is_left() {
 }
 
 #[test]
-fn after_a_rest_one_word_is_heard_under_an_echo_as_loud_as_itself() {
-    let first =
-        say(0, "The export button crashes on large reports, and it has done so since the last release.");
-    let second = say(0, "Machine learning is a way of finding patterns in a great many examples.");
-    let rest = first.len() + BLOCK..first.len() + 10 * BLOCK;
-    let played = [first, vec![0.0; 11 * BLOCK], second].concat();
-    let mut heard = [&vec![0.0; 2400], &played[..played.len() - 2400]].concat();
-    let word = rest.end + 5 * BLOCK;
-    heard[word..].iter_mut().zip(say(1, "Stop.")).for_each(|(heard, said)| *heard += said);
-
-    let (reference, mut left) = (Reference::default(), Vec::new());
-    let mut canceller = EchoCanceller::new(reference.clone());
-    for (index, (played, heard)) in played.chunks(BLOCK).zip(heard.chunks(BLOCK)).enumerate() {
-        reference.push(duration_of(index * BLOCK), played);
-        reference.rest(rest.contains(&(index * BLOCK)));
-        left.extend(canceller.process(duration_of(index * BLOCK), heard).unwrap().1);
-    }
-
-    let text = whisper().transcribe(&left[rest.end..]).unwrap().to_lowercase();
-    assert!(text.contains("stop") && !text.contains("pattern"), "{text}");
-}
-
-#[test]
 fn with_headphones_the_user_can_talk_over_the_far_side() {
     let far =
         say(0, "The export button crashes on large reports, and it has done so since the last release.");

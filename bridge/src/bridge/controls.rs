@@ -100,8 +100,7 @@ impl State {
         if !self.kept.desk.may_speak() {
             self.interrupt();
         }
-        let is_talking = self.kept.tracks.is_listening() || self.kept.uplink.awaits_handled();
-        self.cancels_echo = self.is_speaking() || self.cancels_echo && is_talking;
+        let is_speaking = self.is_speaking();
         let Kept { uplink, desk, senses, off_the_record, .. } = &mut *self.kept;
         let switches = &desk.saved.switches;
         off_the_record.set(switches.here.off_the_record);
@@ -110,7 +109,7 @@ impl State {
         }
         if let Some(ears) = &senses.loopback {
             let duty = match desk.loopback_duty() {
-                Duty::Closed if self.cancels_echo && desk.microphone_duty() != Duty::Closed => Duty::Cancel,
+                Duty::Closed if is_speaking && desk.microphone_duty() != Duty::Closed => Duty::Cancel,
                 duty => duty,
             };
             ears.order(Order { duty, device: None });

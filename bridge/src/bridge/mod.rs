@@ -87,7 +87,6 @@ pub(crate) struct State {
     reporter: Reporter,
     last_token: Instant,
     listening: bool,
-    cancels_echo: bool,
     /// What the Core was last told that the user may have said.
     guess: Option<Utterance>,
 }
@@ -152,7 +151,6 @@ impl Actor for Bridge {
             reporter,
             last_token: Instant::now(),
             listening: false,
-            cancels_echo: false,
             guess: None,
         };
         state.enforce();

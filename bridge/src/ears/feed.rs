@@ -180,7 +180,6 @@ impl Feed<'_> {
                 (start, samples) = canceller.process(start, &samples)?;
             } else if !samples.is_empty() {
                 played.push(start, &samples);
-                played.rest(self.duty == Duty::Cancel && !self.arguments.floor.is_replying());
             }
             if self.duty == Duty::Cancel {
                 continue;

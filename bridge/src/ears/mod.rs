@@ -44,7 +44,7 @@ pub(crate) struct Order {
 pub(crate) enum Duty {
     #[default]
     Closed,
-    /// For loopback, from a spoken reply until the conversation ends: it only feeds the echo canceller.
+    /// For loopback, while Jarvis speaks: it only feeds the echo canceller.
     Cancel,
     /// For loopback: it is kept out of the microphone, and never transcribed.
     Guard,

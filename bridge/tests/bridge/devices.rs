@@ -107,7 +107,7 @@ async fn stop_silences_a_reply_for_good() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn loopback_is_open_for_the_echo_canceller_only_in_a_spoken_conversation() {
+async fn loopback_is_open_for_the_echo_canceller_only_while_it_speaks() {
     let _turn = take_turn().await;
     let Some(audio) = VirtualAudio::in_own_process().unwrap() else { return };
     let scene = Scene::new().await;
