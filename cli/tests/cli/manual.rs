@@ -53,8 +53,9 @@ fn every_test_that_is_named_exists() {
         ROOT,
     ];
     let functions = String::from_utf8(Command::new("grep").args(grep).output().unwrap().stdout).unwrap();
-    let mut named = Vec::from_iter(
-        pages().into_iter().flat_map(|(_, text)| matches(r"`((?:[a-z0-9]+_){5,}[a-z0-9]+)`", &text)),
+    let mut named = matches(
+        r"`(\w+)` \|\n",
+        &[include_str!("../../../docs/promises.md"), include_str!("../../../docs/security.md")].concat(),
     );
     assert!(named.len() > 50);
     named.retain(|name| !functions.contains(&format!("fn {name}\n")));
