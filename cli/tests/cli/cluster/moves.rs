@@ -91,8 +91,10 @@ async fn a_node_cut_off_from_its_peers_loses_its_session_and_sends_its_clients_a
     let cut = async |cluster: &mut Cluster| cluster.cut("c", Wire::Link);
     let Some((cluster, client)) = turn_is_finished_after(cut).await else { return };
 
-    let refusal = cluster.dialer("c")(TestClient::hello(Join::Session(client.session.id), None)).await;
-    assert_has(&refusal.err().unwrap().message, &["cut off", "dial another"]);
+    // It learns that the Session has gone when it next renews its lease.
+    let dial =
+        async || cluster.dialer("c")(TestClient::hello(Join::Session(client.session.id), None)).await.err();
+    assert_has(&eventually("a refusal", dial).await.message, &["cut off", "dial another"]);
 }
 
 #[tokio::test]
