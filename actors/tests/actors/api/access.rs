@@ -235,6 +235,7 @@ async fn no_event_from_another_reaches_the_owners_session() {
         window("Forged"),
         ClientEvent::Report { report: ReportId::generate(), run: code_run(session).into() },
         ClientEvent::InCall { in_call: true },
+        ClientEvent::Guess { input: Some(Input::typed("Forged")) },
         ClientEvent::SetStatus { status: SessionStatus::Ended },
     ];
     let schema = json!(json_schema());
