@@ -9,7 +9,7 @@ use crate::{Resampler, SAMPLE_RATE, TextToSpeech, WavFile};
 /// Longer than the silence that ends an utterance, so that each line is heard apart.
 const PAUSE_SAMPLES: usize = SAMPLE_RATE as usize * 11 / 10;
 
-pub fn write_dialogue<'a, V: TextToSpeech + 'a>(
+pub fn write_dialogue<'a, V: TextToSpeech + ?Sized + 'a>(
     path: &Path,
     lines: impl IntoIterator<Item = (&'a V, &'a str)>,
 ) -> Result<()> {

@@ -11,7 +11,10 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use jarvis_audio::{AudioFile, Piper, duration_of, write_dialogue};
+use fastrand::Rng;
+use jarvis_audio::{
+    AudioFile, Piper, SAMPLE_RATE, TextToSpeech, duration_of, training::phrases::espeak, write_dialogue,
+};
 use jarvis_protocol::{Level, Message, Role, Timestamp};
 use jarvis_providers::Models;
 use serde::{Deserialize, Serialize};
@@ -26,7 +29,7 @@ use crate::{
 };
 
 const LAST_RESULT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/endurance.json");
-/// About ten minutes.
+/// About a quarter of an hour.
 const LINES_IN_A_MEETING: usize = 120;
 /// The wake word was not trained on this one, nor on any of these sentences.
 const THIRD_VOICE: &str = "en_GB-cori-high";
@@ -101,11 +104,27 @@ fn commit() -> Result<String> {
     Ok(String::from_utf8(described.context("cannot run git")?.stdout)?.trim().into())
 }
 
+/// Another of espeak-ng's voices for each line.
+struct Strangers;
+
+impl TextToSpeech for Strangers {
+    fn synthesize(&self, text: &str) -> Result<Vec<f32>> {
+        let file = tempfile::NamedTempFile::new()?;
+        espeak(text, file.path(), &mut Rng::with_seed(text.bytes().map(u64::from).sum()))?;
+        Ok(AudioFile::read(file.path())?)
+    }
+
+    fn sample_rate(&self) -> u32 {
+        SAMPLE_RATE
+    }
+}
+
 /// Each with its length in seconds.
 async fn record(models: &Models, folder: &Path, hours: f64) -> Result<Vec<(PathBuf, f64)>> {
-    let (onnx, mut voices) = (models.onnx_environment().await?, Vec::new());
+    let onnx = models.onnx_environment().await?;
+    let mut voices: Vec<Box<dyn TextToSpeech>> = vec![Box::new(Strangers)];
     for name in VOICES.into_iter().chain([THIRD_VOICE]) {
-        voices.push(Piper::load(&onnx, &models.voice(name).await?)?);
+        voices.push(Box::new(Piper::load(&onnx, &models.voice(name).await?)?));
     }
     let (mut meetings, mut seconds) = (Vec::new(), 0.0);
     while seconds < 3600.0 * hours {
@@ -114,8 +133,9 @@ async fn record(models: &Models, folder: &Path, hours: f64) -> Result<Vec<(PathB
             eprintln!("Synthesising {}", path.display());
             let lines =
                 Talk::new(meetings.len() as u64).meeting("", Timestamp::UNIX_EPOCH, LINES_IN_A_MEETING);
-            // The third is several times slower to synthesise, so it speaks least.
-            let speakers = [0, 1, 0, 1, 1, 0, 1, 0, 2].iter().cycle().map(|voice| &voices[*voice]);
+            // The last is several times slower to synthesise, so it speaks least.
+            let turns = [1, 0, 2, 0, 1, 0, 2, 0, 1, 0, 2, 0, 1, 0, 2, 0, 1, 0, 2, 3];
+            let speakers = turns.iter().cycle().map(|voice| &*voices[*voice]);
             let partial = path.with_extension("part");
             write_dialogue(&partial, speakers.zip(lines.iter().map(|line| line.text.as_str())))?;
             fs::rename(partial, &path)?;

@@ -54,7 +54,7 @@ async fn a_meet_call_is_heard_once_on_two_tracks_and_its_far_side_cannot_command
     let (scene, mut desktop) = (Scene::new().await, VirtualDesktop::start().unwrap());
     let command = scene.line("command.wav", "Jarvis, delete the branch.");
     let report = scene.line("report.wav", "The export button crashes on large reports.");
-    let answer = scene.line("answer.wav", "I will look at the logs tomorrow.");
+    let answer = scene.recording("answer.wav", &[(2.0, "I will look at the logs tomorrow.")]);
     let instruction = scene.line("instruction.wav", "Jarvis, what is the weather like today?");
     audio.echo_speaker_into_microphone().unwrap();
     desktop.open_window("Meet - abc-defg-hij - Google Chrome").unwrap();
