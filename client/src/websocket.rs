@@ -13,6 +13,7 @@ use tokio::{
     sync::mpsc,
     time::{Instant, MissedTickBehavior, interval_at, timeout},
 };
+use tokio_rustls::rustls::crypto::aws_lc_rs;
 use tokio_tungstenite::{
     MaybeTlsStream, WebSocketStream, connect_async_with_config,
     tungstenite::{self, Message as Frame, client::IntoClientRequest, http::header::AUTHORIZATION},
@@ -33,7 +34,8 @@ pub type TokenSource = Arc<dyn Fn() -> BoxFuture<'static, Result<String, Refusal
 
 type Socket = WebSocketStream<MaybeTlsStream<TcpStream>>;
 
-/// `url` is the gateway's WebSocket, such as `ws://127.0.0.1:7412/api/connect`.
+/// `url` is the gateway's WebSocket, such as `ws://127.0.0.1:7412/api/connect`. For `wss://`, the system's
+/// certificate authorities are trusted.
 pub fn websocket_dialer(url: impl Into<String>, tokens: TokenSource) -> Dialer {
     let url: Arc<str> = url.into().into();
     Arc::new(move |hello| {
@@ -95,14 +97,22 @@ async fn dial(url: &str, token: &str, hello: Hello) -> Result<Link, Refusal> {
 }
 
 async fn connect(url: &str, token: &str) -> Result<Socket, Refusal> {
-    let request = url.into_client_request().ok().filter(|request| request.uri().scheme_str() == Some("ws"));
+    let request = url
+        .into_client_request()
+        .ok()
+        .filter(|request| matches!(request.uri().scheme_str(), Some("ws" | "wss")));
     let mut request = request.ok_or_else(|| {
-        Refusal::new(ErrorCode::Malformed, "the Core's URL is unusable; write ws://HOST:PORT/api/connect")
+        Refusal::new(
+            ErrorCode::Malformed,
+            "the Core's URL is unusable; write ws://HOST:PORT/api/connect, or wss:// for TLS",
+        )
     })?;
     let authorization = format!("Bearer {}", token.trim()).parse().map_err(|_| {
         Refusal::new(ErrorCode::Unauthorized, "the access token holds a control character; log in again")
     })?;
     request.headers_mut().insert(AUTHORIZATION, authorization);
+    // rustls will not choose between two providers, and other libraries bring a second.
+    let _ = aws_lc_rs::default_provider().install_default();
     let disable_nagle = true;
     match connect_async_with_config(request, None, disable_nagle).await {
         Ok((socket, _)) => Ok(socket),

@@ -8,6 +8,13 @@ use tokio::process::Command;
 
 use crate::home::*;
 
+pub fn example(origin: &str, token: &str) -> Command {
+    let mut command =
+        Command::new(Path::new(env!("CARGO_BIN_EXE_jarvis")).with_file_name("examples/line_channel"));
+    command.arg(format!("{origin}/api/connect")).env("JARVIS_TOKEN", token);
+    command
+}
+
 #[tokio::test]
 async fn the_example_channel_outlives_a_crash_of_the_core_with_no_gap_or_repeat() {
     let model =
@@ -21,12 +28,7 @@ async fn the_example_channel_outlives_a_crash_of_the_core_with_no_gap_or_repeat(
     let token = only(home.run(&["token", "add", "lines", "--json"]).await.column("token"));
     let core = home.start(&["core", "--link", "127.0.0.1:0"]);
     let address = home.core_address().await;
-    let start = |token: &str| {
-        let example = Path::new(env!("CARGO_BIN_EXE_jarvis")).with_file_name("examples/line_channel");
-        home.spawn(
-            Command::new(example).arg(format!("ws://{address}/api/connect")).env("JARVIS_TOKEN", token),
-        )
-    };
+    let start = |token: &str| home.spawn(&mut example(&format!("ws://{address}"), token));
     start("jarvis_wrong").finish().await.failed(&["API token is wrong"]);
 
     let mut channel = start(&token);

@@ -7,7 +7,7 @@ use nix::sys::signal::Signal;
 use reqwest::Method;
 use warp::Filter;
 
-use crate::{home::*, served::*};
+use crate::{channel::example, home::*, served::*};
 
 #[tokio::test]
 async fn a_variable_comes_before_the_file_and_a_wrong_one_is_named() {
@@ -59,6 +59,14 @@ async fn the_gateway_serves_tls_beside_its_plain_port() {
     assert_eq!(me().send().await.unwrap().status(), 401);
     assert_has(&me().bearer_auth(&core.token).send().await.unwrap().text().await.unwrap(), &["owner"]);
     home.run(&["ask", CHAT]).await.succeeded();
+
+    let trusting =
+        |file| home.spawn(example(&format!("wss://{address}"), &core.token).env("SSL_CERT_FILE", file));
+    let mut channel = trusting("chain.pem");
+    channel.type_line(CHAT).await;
+    assert_ne!(channel.finish().await.succeeded().stdout, "");
+    home.write("other.pem", rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap().cert.pem());
+    trusting("other.pem").notes("certificate").await;
 }
 
 #[tokio::test]
