@@ -12,7 +12,7 @@ const GENERAL: u64 = 500;
 const THREAD: u64 = 501;
 const BOT: &str = LoopbackDiscord::MENTION;
 
-fn bot(jarvis: &Served, discord: &LoopbackDiscord, mentions_only: bool) -> RunningBot {
+pub(super) fn bot(jarvis: &Served, discord: &LoopbackDiscord, mentions_only: bool) -> RunningBot {
     let proxy = json!({ "http": discord.address, "gateway": discord.address });
     jarvis.run_bot(
         Kind::Discord,

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use jarvis_testkit::{
-    Script, shared_data,
+    LoopbackDiscord, Script, shared_data,
     stand_in::{Answer, StandIn},
 };
 
@@ -409,4 +409,33 @@ async fn a_bad_token_is_explained_and_not_quoted() {
         cause.contains("refused the token") && !cause.contains(&std::env::var(TOKEN_ENV).unwrap()),
         "{cause}"
     );
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn while_one_channels_network_fails_another_answers_and_keeps_its_connection() {
+    const DIRECT: u64 = 21;
+    let (jarvis, telegram, _bot) = start(replying("It is Paris.")).await;
+    let discord = LoopbackDiscord::start().await;
+    jarvis.link(Kind::Discord, ADA, jarvis.owner).await;
+    let _other = super::discord::bot(&jarvis, &discord, false);
+    discord.is_connected().await;
+    discord.write(DIRECT, ADA as u64, CHAT);
+    discord.shows(DIRECT, "Paris").await;
+    let session = jarvis.store.sessions(jarvis.owner, None, 1).await.unwrap()[0].id;
+    let connections = async || {
+        let all = jarvis.store.connections(jarvis.owner, session).await.unwrap();
+        Vec::from_iter(all.iter().map(|connection| (connection.id, connection.status)))
+    };
+    let before = connections().await;
+
+    telegram.state().faults = vec![("getUpdates", 502); 100];
+    telegram.write(ADA, ADA, CHAT);
+    eventually("a call to fail", async || (telegram.state().faults.len() < 100).then_some(())).await;
+    discord.write(DIRECT, ADA as u64, "And of Spain?");
+    eventually("a second reply", async || (discord.state().posts.len() == 2).then_some(())).await;
+    assert!(telegram.texts(ADA).is_empty());
+
+    telegram.state().faults.clear();
+    telegram.shows(ADA, "Paris").await;
+    assert_eq!(connections().await, before);
 }
