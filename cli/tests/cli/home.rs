@@ -117,9 +117,9 @@ impl Home {
         tickets.map(|path| fs::read_to_string(path).unwrap()).collect()
     }
 
-    /// Every file under the home whose bytes hold `text`.
+    /// Every file under the home whose bytes hold `text`, in any letter case.
     pub fn files_with(&self, text: &str) -> String {
-        let grep = std::process::Command::new("grep").args(["-rlaF", text]).arg(self.folder.path()).output();
+        let grep = std::process::Command::new("grep").args(["-rlaiF", text]).arg(self.folder.path()).output();
         String::from_utf8(grep.unwrap().stdout).unwrap()
     }
 

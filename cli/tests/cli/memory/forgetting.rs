@@ -1,8 +1,3 @@
-use std::{
-    fs,
-    path::{Path, PathBuf},
-};
-
 use jarvis_testkit::{Script, ScriptedModel};
 use nix::sys::signal::Signal;
 use serde_json::json;
@@ -11,18 +6,6 @@ use super::*;
 
 /// A word that only the line to be forgotten has, and what was drawn from it.
 const SECRET: &str = "zanzibar";
-const NOWHERE: [PathBuf; 0] = [];
-
-/// The files that hold `word`, in any letter case.
-fn holding(folder: &Path, word: &str) -> Vec<PathBuf> {
-    let pattern = regex::bytes::Regex::new(&format!("(?i-u){word}")).unwrap();
-    let paths = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
-    let search = |path: PathBuf| match fs::read(&path) {
-        Ok(bytes) => Vec::from_iter(pattern.is_match(&bytes).then_some(path)),
-        Err(_) => holding(&path, word),
-    };
-    paths.flat_map(search).collect()
-}
 
 /// Repeats the secret if its prompt has it, as a model that answers from memory does.
 pub fn parrot() -> ScriptedModel {
@@ -44,8 +27,8 @@ async fn recall_in_a_turn(home: &Home) {
 
 /// With `core`, the bytes are searched while it runs, and again after it has stopped.
 async fn forget_and_search_everywhere(home: &Home, id: &str, core: Option<Process>) {
-    let copies = || holding(&home.path(""), SECRET);
-    assert_ne!(copies(), NOWHERE);
+    let copies = || home.files_with(SECRET);
+    assert_ne!(copies(), "");
 
     let forgotten = only(home.memory(&["forget", id]).await.json());
 
@@ -53,11 +36,11 @@ async fn forget_and_search_everywhere(home: &Home, id: &str, core: Option<Proces
         forgotten["chosen"] == 1 && forgotten["derived"] != 0 && forgotten["wiped"] == true,
         "{forgotten}"
     );
-    assert_eq!(copies(), NOWHERE);
+    assert_eq!(copies(), "");
     if let Some(core) = core {
         let ended = core.end_with(Signal::SIGTERM).await.succeeded();
         assert!(!ended.stderr.to_lowercase().contains(SECRET));
-        assert_eq!(copies(), NOWHERE);
+        assert_eq!(copies(), "");
     }
     for _before_and_after_reindexing in 0..2 {
         let found = home.hits(&["the codename of the merger is Zanzibar"], "text").await.concat();
@@ -65,7 +48,7 @@ async fn forget_and_search_everywhere(home: &Home, id: &str, core: Option<Proces
         assert!(!shown.to_lowercase().contains(SECRET) && shown.contains("Frankfurt"), "{shown}");
         home.memory(&["reindex"]).await;
     }
-    assert_eq!(copies(), NOWHERE);
+    assert_eq!(copies(), "");
 }
 
 async fn import(home: &Home, lines: &str) {
