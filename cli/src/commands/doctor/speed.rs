@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use jarvis_audio::{Resampler, SAMPLE_RATE};
 use jarvis_protocol::{ModelRequest, PromptMessage, Role};
 use jarvis_providers::Hardware;
@@ -19,7 +19,7 @@ const REPLY_TOKENS: u32 = 12;
 
 /// A server is left out, since it may charge.
 pub(super) async fn check(report: &Report, settings: &Settings) -> Result<()> {
-    report.prefer("hardware", Ok(hardware()))?;
+    report.prefer("hardware", hardware())?;
     if settings.hearing.url.is_none() && settings.speech.server().is_none() {
         report.prefer("speech speed", speech(settings).await)?;
     }
@@ -29,7 +29,7 @@ pub(super) async fn check(report: &Report, settings: &Settings) -> Result<()> {
     Ok(())
 }
 
-fn hardware() -> String {
+fn hardware() -> Result<String> {
     let backends = [
         (cfg!(feature = "cuda"), "CUDA"),
         (cfg!(feature = "vulkan"), "Vulkan"),
@@ -38,7 +38,13 @@ fn hardware() -> String {
     let backend =
         backends.iter().find(|(is_built, _)| *is_built).map_or("the processor alone", |(_, name)| name);
     let Hardware { cores, gigabytes } = Hardware::here();
-    format!("{cores} processor(s) and {gigabytes} GB; built for {backend}")
+    let found = format!("{cores} processor(s) and {gigabytes} GB; built for {backend}");
+    // `cargo install` does not read the checkout's .cargo/config.toml.
+    ensure!(
+        option_env!("GGML_LLAMAFILE").is_some(),
+        "{found}, without Whisper's fastest kernels; install it again with GGML_LLAMAFILE=ON"
+    );
+    Ok(found)
 }
 
 async fn speech(settings: &Settings) -> Result<String> {
