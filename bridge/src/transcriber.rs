@@ -9,7 +9,7 @@ use std::{
 };
 
 use anyhow::anyhow;
-use jarvis_audio::{Segment, SpeechToText, Transcript};
+use jarvis_audio::{AbortHandle, Segment, SpeechToText, Transcript};
 use jarvis_protocol::{Refusal, Track};
 use jarvis_supervisor::Address;
 use tokio::sync::OwnedSemaphorePermit;
@@ -79,11 +79,9 @@ pub(crate) fn start(
                     if backlog.has_speech() || started < rest_until || !preview.is_fresh() {
                         continue;
                     }
-                    speech_to_text.give_up_on(Some(preview.unwanted));
-                    let text = catch_unwind(AssertUnwindSafe(|| speech_to_text.preview(&preview.samples)))
-                        .ok()
-                        .flatten();
-                    speech_to_text.give_up_on(None);
+                    let text = unless(preview.unwanted, speech_to_text.as_mut(), |model| {
+                        model.preview(&preview.samples)
+                    });
                     // Previews get half of the thread's time at most.
                     rest_until = Instant::now() + started.elapsed();
                     let Some(text) = text else { continue };
@@ -92,10 +90,10 @@ pub(crate) fn start(
                 // A server would charge for each attempt.
                 Job::HeadStart { segment, attempt } => {
                     if !attempt.unwanted.is_aborted() && !speech_to_text.is_served() {
-                        speech_to_text.give_up_on(Some(attempt.unwanted));
-                        let _ = transcribe(&segment, speech_to_text.as_mut())
-                            .map(|words| attempt.transcript.set(words));
-                        speech_to_text.give_up_on(None);
+                        let words = unless(attempt.unwanted, speech_to_text.as_mut(), |model| {
+                            segment.transcribe(model).ok()
+                        });
+                        let _ = words.map(|words| attempt.transcript.set(words));
                     }
                     continue;
                 }
@@ -130,6 +128,18 @@ pub(crate) fn start(
         }
     })?;
     Ok(unread)
+}
+
+/// For work that is only a guess, whose failure nobody need hear of.
+fn unless<T>(
+    unwanted: AbortHandle,
+    model: &mut dyn SpeechToText,
+    work: impl FnOnce(&mut dyn SpeechToText) -> Option<T>,
+) -> Option<T> {
+    model.give_up_on(Some(unwanted));
+    let done = catch_unwind(AssertUnwindSafe(|| work(model)));
+    model.give_up_on(None);
+    done.ok()?
 }
 
 fn transcribe(segment: &Segment, speech_to_text: &mut dyn SpeechToText) -> anyhow::Result<Transcript> {
