@@ -58,12 +58,12 @@ pub struct Assistant {
 }
 
 impl Assistant {
-    /// `jarvis up`, with default settings but for its port.
+    /// `jarvis up`, with default settings but for its port and the peer's size of Whisper, which more cores would raise.
     pub fn jarvis() -> Result<Self> {
         let home = tempfile::tempdir()?;
         std::fs::write(
             home.path().join("jarvis.toml"),
-            "gateway.listen = \"127.0.0.1:0\"\npanel.open = false\n",
+            "gateway.listen = \"127.0.0.1:0\"\npanel.open = false\nhearing.speech_model = \"openai/whisper-base\"\n",
         )?;
         let mut command = jarvis(home.path())?;
         command.args(["up", "--json"]);
