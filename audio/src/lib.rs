@@ -4,7 +4,6 @@ mod canceller;
 mod device;
 mod dialogue;
 mod file;
-mod headphones;
 mod hearing;
 mod resample;
 mod served;
@@ -12,7 +11,7 @@ mod speech;
 pub mod training;
 mod unloading;
 
-pub use canceller::{EchoCanceller, Reference};
+pub use canceller::{EchoCanceller, Playing, Reference};
 pub use device::*;
 pub use dialogue::write_dialogue;
 pub use file::{AudioFile, AudioFileError, FileProblem};

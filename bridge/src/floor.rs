@@ -37,6 +37,10 @@ impl Floor {
         }
     }
 
+    pub fn is_replying(&self) -> bool {
+        self.shared().replying_since.is_some()
+    }
+
     pub fn is_claimed(&self) -> bool {
         self.shared().claimed.is_some_and(|(_, at)| at.elapsed() < LONGEST_PAUSE)
     }

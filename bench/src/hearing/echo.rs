@@ -3,7 +3,7 @@
 use std::{path::PathBuf, time::Duration};
 
 use anyhow::Result;
-use jarvis_audio::{AudioFile, EchoCanceller, Piper, Reference, duration_of};
+use jarvis_audio::{AudioFile, EchoCanceller, Piper, Playing, Reference, duration_of};
 use jarvis_bridge::OwnVoice;
 use jarvis_protocol::{Level, Track};
 
@@ -81,7 +81,7 @@ fn cancelled(played: &[f32], heard: &[f32]) -> Result<Vec<f32>> {
         (EchoCanceller::new(reference.clone()), Vec::new(), Duration::ZERO);
     for (played, heard) in played.chunks(block).zip(heard.chunks(block)) {
         reference.push(at, played);
-        left.extend(canceller.process(at, heard)?.1);
+        left.extend(canceller.process(at, heard, Playing::Reply)?.1);
         at += duration_of(block);
     }
     Ok(left)

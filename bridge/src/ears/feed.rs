@@ -13,8 +13,8 @@ use std::{
 
 use anyhow::{Result, anyhow};
 use jarvis_audio::{
-    AudioFile, DeviceError, DeviceKind, EchoCanceller, Listener, Recorder, Resampler, SAMPLE_RATE, Segment,
-    duration_of,
+    AudioFile, DeviceError, DeviceKind, EchoCanceller, Listener, Playing, Recorder, Resampler, SAMPLE_RATE,
+    Segment, duration_of,
 };
 use jarvis_protocol::Track;
 use parking_lot::Mutex;
@@ -151,7 +151,7 @@ impl Feed<'_> {
         mut recorder: Recorder,
         requests: &Receiver<Msg>,
     ) -> Result<Closing> {
-        let Arguments { timeline, reporter, played, .. } = self.arguments;
+        let Arguments { timeline, reporter, played, floor, .. } = self.arguments;
         self.device.clone_from(&recorder.info().name);
         let mut resampler = Resampler::new(recorder.info().sample_rate, SAMPLE_RATE)?;
         let mut canceller = EchoCanceller::new(played.clone());
@@ -177,7 +177,8 @@ impl Feed<'_> {
             };
             let (mut start, mut samples) = (block.start, resampler.process(&block.samples));
             if kind == DeviceKind::Microphone {
-                (start, samples) = canceller.process(start, &samples)?;
+                let playing = if floor.is_replying() { Playing::Reply } else { Playing::Other };
+                (start, samples) = canceller.process(start, &samples, playing)?;
             } else if !samples.is_empty() {
                 played.push(start, &samples);
             }

@@ -17,7 +17,7 @@ const ABOVE_NOISE: f32 = 4.0;
 const NOISE_RISE: f32 = 1.05;
 
 #[derive(Default)]
-pub(crate) struct Headphones {
+pub(super) struct Headphones {
     /// The sums of the block so far, and its length.
     played: f32,
     heard: f32,
