@@ -73,8 +73,9 @@ pub async fn run(Options { hours, .. }: Options) -> Result<Value> {
         .max_by_key(|run| run.len())
         .context("nothing was heard")?;
     let wakes = heard.iter().map(|one| one.wakes).sum::<usize>();
-    // The first meeting is the warm-up.
-    let growth = unbroken[unbroken.len() - 1].megabytes as f64 / unbroken[0].megabytes as f64;
+    // The first meeting is the warm-up. It still holds what loading the models took, which would hide a leak.
+    let warm = unbroken.get(1).unwrap_or(&unbroken[0]);
+    let growth = unbroken[unbroken.len() - 1].megabytes as f64 / warm.megabytes as f64;
     let figures = json!({
         "false_wakes_per_8h_synthesised": 8.0 * wakes as f64 / hours_of(&heard),
         "synthesised_hours": rounded(hours_of(&heard)),
