@@ -1,5 +1,7 @@
 //! The `jarvis` command: wiring and commands, with no logic of its own.
 
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod allocator;
 mod attend;
 mod bots;
 mod commands;
@@ -49,8 +51,14 @@ struct Arguments {
     command: Command,
 }
 
+fn main() -> ExitCode {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    allocator::keep_small();
+    start()
+}
+
 #[tokio::main]
-async fn main() -> ExitCode {
+async fn start() -> ExitCode {
     match run(Arguments::parse()).await {
         Ok(()) => ExitCode::SUCCESS,
         // The reader, such as `head`, has all that it wants.
