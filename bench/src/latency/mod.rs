@@ -66,7 +66,8 @@ pub async fn run(options: Options) -> Result<Value> {
     };
     let questions = match options.data.as_ref().filter(|data| data.join("spoken-questions").is_dir()) {
         Some(data) => clips_in(data, "spoken-questions")?,
-        None => record(&Vec::from_iter(QUESTIONS.lines()))?,
+        None if runs(Part::Jarvis) || runs(Part::Peer) => record(&Vec::from_iter(QUESTIONS.lines()))?,
+        None => Vec::new(),
     };
     let (warm_up, questions) =
         (record(&WARM_UP)?, Vec::from_iter(questions.into_iter().step_by(options.every.get())));
