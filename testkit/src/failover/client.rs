@@ -1,7 +1,6 @@
 //! A client that keeps talking, and resumes as the API says: by its cursor, with what is unanswered.
 
 use std::{
-    ops::Range,
     sync::{
         Arc, Mutex, MutexGuard,
         atomic::{AtomicU32, Ordering},
@@ -24,7 +23,6 @@ use super::{
 };
 use crate::TestClient;
 
-const MILLISECONDS_BETWEEN_LINES: Range<u64> = 100..900;
 /// One line in this many is an instruction, unless the client still waits for its last one.
 const INSTRUCTION_ONE_IN: u32 = 10;
 /// Past this many unanswered inputs it falls silent, so that a slow machine is not buried.
@@ -42,6 +40,22 @@ pub(super) enum Phase {
     Finishing,
 }
 
+#[derive(Clone, Copy)]
+pub(super) enum Pace {
+    /// So that every fault finds inputs on their way.
+    Hurried,
+    Speaking,
+}
+
+impl Pace {
+    fn pause(self, rng: &mut Rng) -> Duration {
+        Duration::from_millis(rng.u64(match self {
+            Self::Hurried => 100..900,
+            Self::Speaking => 1000..5000,
+        }))
+    }
+}
+
 pub(super) struct Habits {
     pub name: String,
     pub session: SessionId,
@@ -57,6 +71,7 @@ pub(super) struct Surroundings {
     pub dialers: Arc<[Dialer]>,
     pub phase: watch::Receiver<Phase>,
     pub numbers: Arc<AtomicU32>,
+    pub pace: Pace,
 }
 
 #[derive(Default)]
@@ -237,7 +252,7 @@ impl Talker {
 
     fn think_of_a_line(&mut self) -> Option<Input> {
         let rng = &mut self.habits.rng;
-        self.next_line = Instant::now() + Duration::from_millis(rng.u64(MILLISECONDS_BETWEEN_LINES));
+        self.next_line = Instant::now() + self.surroundings.pace.pause(rng);
         let (instructs, wants_ticket) = (rng.u32(..INSTRUCTION_ONE_IN) == 0, rng.bool());
         let mut record = self.record();
         if self.phase() == Phase::Finishing || record.unanswered.len() >= UNANSWERED {

@@ -15,7 +15,7 @@ use tokio::{
 
 use super::{
     NODES,
-    client::{Client, Habits, Phase, Surroundings},
+    client::{Client, Habits, Pace, Phase, Surroundings},
     history::SessionHistory,
 };
 use crate::{PATIENCE, TestClient, TestCluster};
@@ -34,13 +34,19 @@ pub(super) struct Crowd {
 }
 
 impl Crowd {
-    pub async fn gather(cluster: &TestCluster, sessions_per_node: usize, rng: &mut Rng) -> Result<Self> {
+    pub async fn gather(
+        cluster: &TestCluster,
+        sessions_per_node: usize,
+        pace: Pace,
+        rng: &mut Rng,
+    ) -> Result<Self> {
         let sessions = spread_sessions(cluster, sessions_per_node).await?;
         let phase = watch::Sender::new(Phase::AtHome);
         let surroundings = Surroundings {
             dialers: NODES.map(|node| cluster.dialer(node)).into(),
             phase: phase.subscribe(),
             numbers: Arc::new(AtomicU32::new(10_000)),
+            pace,
         };
         let mut clients = Vec::new();
         for (index, &session) in sessions.iter().enumerate() {

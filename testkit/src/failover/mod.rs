@@ -20,7 +20,7 @@ pub use history::{Breach, ClientHistory, Harm, History, Sent, SessionHistory, Wr
 pub use lines::Line;
 pub use soak::{Soaked, soak};
 
-use self::{crowd::Crowd, tool_server::ToolServer};
+use self::{client::Pace, crowd::Crowd, tool_server::ToolServer};
 use crate::{PostgresServer, ScriptedModel, TestCluster};
 
 /// Sorted, since that decides who dials whom.
@@ -71,7 +71,7 @@ impl Report {
 /// `program` is `jarvis`. Each fault is told on standard error.
 pub async fn run(program: &Path, plan: &Plan) -> Result<Report> {
     let mut rng = Rng::with_seed(plan.seed);
-    let mut stage = Stage::set(program, plan.sessions_per_node, &mut rng).await?;
+    let mut stage = Stage::set(program, plan.sessions_per_node, Pace::Hurried, &mut rng).await?;
     let ordeal = async {
         stage.crowd.settle().await.context("before any fault")?;
         for fault in faults::schedule(plan.faults, &mut rng) {
@@ -93,13 +93,13 @@ struct Stage {
 }
 
 impl Stage {
-    async fn set(program: &Path, sessions_per_node: usize, rng: &mut Rng) -> Result<Self> {
+    async fn set(program: &Path, sessions_per_node: usize, pace: Pace, rng: &mut Rng) -> Result<Self> {
         let (postgres, tool_server) = (PostgresServer::create().await?, ToolServer::start().await);
         let mut cluster =
             TestCluster::new(program, &postgres.url(), &NODES, &ScriptedModel::new(lines::script)).await;
         cluster.use_mcp_servers(&tool_server.mcp_config());
         cluster.start_all().await;
-        let crowd = Crowd::gather(&cluster, sessions_per_node, rng).await?;
+        let crowd = Crowd::gather(&cluster, sessions_per_node, pace, rng).await?;
         Ok(Self { crowd, cluster, postgres, tool_server, survived: Vec::new() })
     }
 

@@ -7,9 +7,10 @@ use fastrand::Rng;
 use jarvis_protocol::*;
 use tokio::time::{Instant, sleep};
 
-use super::{Breach, Harm, Line, NODES, Report, Stage, faults};
+use super::{Breach, Harm, Line, NODES, Pace, Report, Stage, faults};
 use crate::{TestClient, TestCluster};
 
+const SESSIONS_PER_NODE: usize = 3;
 const CALM: Duration = Duration::from_secs(5);
 /// Long enough for a restored cluster to take up any turn that it would.
 const AFTER_THE_RESTORE: Duration = Duration::from_secs(10);
@@ -23,7 +24,7 @@ pub struct Soaked {
 /// The first node is never ended, so that its memory can be followed: `watch` is given its process after each fault.
 pub async fn soak(program: &Path, length: Duration, seed: u64, mut watch: impl FnMut(u32)) -> Result<Soaked> {
     let mut rng = Rng::with_seed(seed);
-    let mut stage = Stage::set(program, 3, &mut rng).await?;
+    let mut stage = Stage::set(program, SESSIONS_PER_NODE, Pace::Speaking, &mut rng).await?;
     let (started, file, mut promised) = (Instant::now(), stage.cluster.home().join("midway.backup"), None);
     let ordeal = async {
         stage.crowd.settle().await.context("before any fault")?;
