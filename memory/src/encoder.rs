@@ -36,14 +36,8 @@ pub(crate) struct Encoder {
 
 impl Encoder {
     /// `folder` holds `tokenizer.json`, and `model.onnx` or `onnx/model.onnx`. Texts are cut to `tokens`.
-    /// Callers beyond `copies` wait, and each uses up to `threads` of them.
-    pub fn load(
-        environment: &Environment,
-        folder: &Path,
-        tokens: usize,
-        threads: usize,
-        copies: usize,
-    ) -> Result<Self> {
+    /// Each of `threads` costs a copy of the model, and callers beyond them wait.
+    pub fn load(environment: &Environment, folder: &Path, tokens: usize, threads: usize) -> Result<Self> {
         let files = files_in(folder);
         let mut tokenizer =
             Tokenizer::from_file(&files[1]).map_err(|cause| anyhow!("tokenizer.json: {cause}"))?;
@@ -52,7 +46,7 @@ impl Encoder {
         let session = open(environment, &files[0])?;
         let takes = |name| session.inputs().iter().any(|input| input.name() == name);
         let (takes_mask, takes_segments) = (takes("attention_mask"), takes("token_type_ids"));
-        let sessions = [Some(session)].into_iter().chain(std::iter::repeat_with(|| None)).take(copies);
+        let sessions = [Some(session)].into_iter().chain(std::iter::repeat_with(|| None)).take(threads);
         Ok(Self {
             environment: environment.clone(),
             files,

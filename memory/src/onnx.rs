@@ -40,29 +40,29 @@ impl OnnxEmbedder {
         folder: &Path,
         unload_after: Option<Duration>,
     ) -> Result<Self> {
-        Self::open(environment, folder, Pooling::Mean, (1, 1), unload_after)
+        Self::open(environment, folder, Pooling::Mean, 1, unload_after)
     }
 
-    /// Many texts at once are shared between threads, and a query does not wait for them.
+    /// Many texts at once are shared between threads, and a query waits for one batch of them at most.
     pub fn load_for_memory(
         environment: impl Fn() -> Result<Environment> + Send + Sync + 'static,
         folder: &Path,
         pooling: Pooling,
         unload_after: Option<Duration>,
     ) -> Result<Self> {
-        Self::open(environment, folder, pooling, (IMPORT_THREADS, IMPORT_THREADS + 1), unload_after)
+        Self::open(environment, folder, pooling, IMPORT_THREADS, unload_after)
     }
 
     fn open(
         environment: impl Fn() -> Result<Environment> + Send + Sync + 'static,
         folder: &Path,
         pooling: Pooling,
-        (threads, copies): (usize, usize),
+        threads: usize,
         unload_after: Option<Duration>,
     ) -> Result<Self> {
         let source = folder.to_owned();
         let load = move || {
-            Encoder::load(&environment()?, &source, TEXT_TOKENS, threads, copies).map_err(|cause| {
+            Encoder::load(&environment()?, &source, TEXT_TOKENS, threads).map_err(|cause| {
                 anyhow!(
                     "the embedding model in {} does not load ({cause}); choose another or, if Jarvis fetched it, \
                      delete it and run `jarvis setup`",

@@ -19,7 +19,7 @@ pub struct Reranker(Encoder);
 impl Reranker {
     /// `folder` holds `model.onnx` and `tokenizer.json`.
     pub fn load(environment: &Environment, folder: &Path) -> Result<Self> {
-        Encoder::load(environment, folder, PAIR_TOKENS, THREADS, THREADS).map(Self).map_err(|cause| {
+        Encoder::load(environment, folder, PAIR_TOKENS, THREADS).map(Self).map_err(|cause| {
             let folder = folder.display();
             anyhow!(
                 "the reranking model in {folder} does not load ({cause}); delete it, and run `jarvis setup`"
