@@ -10,7 +10,9 @@ use parking_lot::{Mutex, MutexGuard};
 /// As much of a clear voice as is in "stop".
 pub(crate) const CONFIRMED_SPEECH: Duration = Duration::from_millis(150);
 const LONGEST_PAUSE: Duration = Duration::from_secs(4);
-/// After a pause for nothing. An echo, or other people, would otherwise break up every reply.
+/// A reply's echo may arrive this long after its end.
+const ECHO_TAIL: Duration = Duration::from_millis(700);
+/// Two pauses for nothing within this time allow no third. An echo, or other people, would otherwise break up every reply.
 const DISTRUST: Duration = Duration::from_mins(10);
 
 /// Clones share it, so that the speaker's thread waits on no mailbox.
@@ -23,7 +25,9 @@ struct Shared {
     replying_since: Option<Duration>,
     /// When the speech began on the timeline, and when it was confirmed.
     claimed: Option<(Duration, Instant)>,
-    misled: Option<Instant>,
+    replied: Option<Instant>,
+    /// The last two pauses for nothing, the older first.
+    misled: [Option<Instant>; 2],
 }
 
 impl Floor {
@@ -31,14 +35,16 @@ impl Floor {
     pub fn claim(&self, speech_since: Duration) {
         let mut shared = self.shared();
         if shared.replying_since.is_some_and(|reply| reply < speech_since)
-            && shared.misled.is_none_or(|at| at.elapsed() > DISTRUST)
+            && shared.misled[0].is_none_or(|at| at.elapsed() > DISTRUST)
         {
             shared.claimed.get_or_insert_with(|| (speech_since, Instant::now()));
         }
     }
 
-    pub fn is_replying(&self) -> bool {
-        self.shared().replying_since.is_some()
+    /// Whether the microphone may hear a reply.
+    pub fn may_echo(&self) -> bool {
+        let shared = self.shared();
+        shared.replying_since.is_some() || shared.replied.is_some_and(|at| at.elapsed() < ECHO_TAIL)
     }
 
     pub fn is_claimed(&self) -> bool {
@@ -49,10 +55,10 @@ impl Floor {
     pub fn follow(&self, replying_since: Option<Duration>, heard_until: Duration) {
         let mut shared = self.shared();
         if std::mem::replace(&mut shared.replying_since, replying_since) != replying_since {
-            shared.claimed = None;
+            (shared.claimed, shared.replied) = (None, Some(Instant::now()));
         } else if shared.claimed.take_if(|(since, _)| heard_until >= *since + CONFIRMED_SPEECH / 2).is_some()
         {
-            shared.misled = Some(Instant::now());
+            shared.misled = [shared.misled[1], Some(Instant::now())];
         }
     }
 
@@ -70,7 +76,7 @@ mod tests {
     }
 
     #[test]
-    fn a_pause_for_nothing_ends_when_the_words_are_in_and_is_not_repeated() {
+    fn a_pause_for_nothing_ends_when_the_words_are_in_and_is_repeated_only_once() {
         let floor = Floor::default();
         floor.follow(Some(second(10)), second(9));
         floor.claim(second(9));
@@ -79,8 +85,24 @@ mod tests {
         floor.follow(Some(second(10)), second(11));
         assert!(floor.is_claimed());
         floor.follow(Some(second(10)), second(12));
-        floor.claim(second(13));
         assert!(!floor.is_claimed());
+        floor.claim(second(13));
+        assert!(floor.is_claimed());
+        floor.follow(Some(second(10)), second(14));
+        floor.claim(second(15));
+        assert!(!floor.is_claimed());
+    }
+
+    #[test]
+    fn an_echo_outlasts_its_reply() {
+        let floor = Floor::default();
+        floor.follow(None, second(9));
+        assert!(!floor.may_echo());
+        floor.follow(Some(second(10)), second(9));
+        floor.follow(None, second(12));
+        assert!(floor.may_echo());
+        std::thread::sleep(ECHO_TAIL);
+        assert!(!floor.may_echo());
     }
 
     #[test]

@@ -7,7 +7,7 @@
 const BLOCK: usize = 10;
 /// In blocks. It is longer than any echo takes to arrive.
 const STRETCH: usize = 7;
-/// In blocks of playing. Headphones that are taken off are noticed after this long.
+/// In blocks of playing. Headphones that are taken off in a call are noticed after this long.
 const TRUSTED_FOR: usize = 80;
 /// Mean squares: 40 and 60 dB below full scale.
 const LOUD: f32 = 1e-4;
@@ -39,6 +39,11 @@ impl Headphones {
             (self.played, self.heard, self.frames) = (0.0, 0.0, 0);
         }
         self.trusted_blocks > 0
+    }
+
+    /// They must be proved again.
+    pub fn doubt(&mut self) {
+        (self.unheard_blocks, self.trusted_blocks) = (0, 0);
     }
 
     fn judge(&mut self, played: f32, heard: f32) {

@@ -1,62 +1,41 @@
 //! Keeps a word whole that is said over a reply.
 //!
-//! WebRTC's canceller mutes each band that holds echo, which leaves enough of a voice to notice and too little
-//! to transcribe. So wherever it lets a voice through, the echo is subtracted instead.
+//! WebRTC's canceller mutes each band that holds echo, which leaves too little of a voice to transcribe, and
+//! in a reply's first seconds often nothing. So around a voice the echo is subtracted instead.
 
 use std::collections::VecDeque;
 
-use super::{FRAME, Frame, power, subtractor::Subtractor};
+use super::{FRAME, Frame, power, room::Room, subtractor::Subtractor};
 
-/// In frames: what the subtractor learns the room from.
-const HISTORY: usize = 200;
 /// The frames before and after a voice that hold its first and last consonants.
 const MARGIN: usize = 25;
 const VOICED_FRAMES: usize = 3;
-/// Shares of a frame's own energy and of the loudest lately. The second tells a voice from the room's noise.
+/// A share of the frame's energy.
 const KEPT_BY_A_VOICE: f32 = 0.1;
-const QUIETEST_VOICE: f32 = 0.01;
-const SILENT: f32 = 1e-5;
 
 #[derive(Default)]
 pub(super) struct Interruptions {
-    /// What was played and heard.
-    history: VecDeque<(Frame, Frame)>,
-    /// What the canceller left of the latest frames, which a voice may yet claim.
+    /// What WebRTC's canceller left of the latest frames, which a voice may yet claim.
     held: VecDeque<Frame>,
     voiced_frames: usize,
     margin_left: usize,
-    subtractor: Option<Subtractor>,
 }
 
 impl Interruptions {
-    /// Takes a frame with what the canceller `left` of it, and gives the samples that are ready.
-    pub fn restore(&mut self, played: Frame, heard: Frame, left: Frame) -> anyhow::Result<Vec<f32>> {
-        self.history.push_back((played, heard));
-        self.history.drain(..self.history.len().saturating_sub(HISTORY));
+    /// Takes what WebRTC's canceller `left` of the room's newest frame, and gives the samples that are ready.
+    pub fn restore(&mut self, room: &Room, left: Frame) -> Vec<f32> {
         self.held.push_back(left);
-        self.voiced_frames = if self.is_voice(&heard, &left) { self.voiced_frames + 1 } else { 0 };
+        self.voiced_frames = if self.hears_voice(room) { self.voiced_frames + 1 } else { 0 };
         self.margin_left =
             if self.voiced_frames >= VOICED_FRAMES { MARGIN } else { self.margin_left.saturating_sub(1) };
-        if self.margin_left == 0 {
-            self.subtractor = None;
-            return Ok(self
-                .held
-                .drain(..self.held.len().saturating_sub(MARGIN + VOICED_FRAMES))
-                .flatten()
-                .collect());
-        }
-        let (subtractor, unseen) = match &mut self.subtractor {
-            Some(subtractor) => (subtractor, 1),
-            none => {
-                (none.insert(Subtractor::for_echo_in(self.history.make_contiguous())?), self.history.len())
-            }
-        };
-        let mut restored = Vec::new();
-        for (played, heard) in self.history.range(self.history.len() - unseen..) {
-            restored.extend(subtractor.next(played, heard)?);
-        }
-        let ready = self.held.drain(..self.held.len().saturating_sub(Subtractor::LAG)).len();
-        Ok(restored.split_off(restored.len() - ready * FRAME))
+        let is_near_voice = self.margin_left > 0;
+        let kept = Subtractor::LAG + if is_near_voice { 0 } else { MARGIN + VOICED_FRAMES };
+        let ages = (kept..self.held.len()).rev();
+        let ready = self.held.drain(..ages.len()).zip(ages).flat_map(|(left, age)| {
+            let subtracted = room.moment(age).subtracted;
+            if is_near_voice || power(&subtracted) < power(&left) { subtracted } else { left }
+        });
+        ready.collect()
     }
 
     pub fn held_samples(&self) -> usize {
@@ -68,8 +47,10 @@ impl Interruptions {
         std::mem::take(self).held.into_iter().flatten().collect()
     }
 
-    fn is_voice(&self, heard: &Frame, left: &Frame) -> bool {
-        let loudest = || self.history.iter().map(|(_, heard)| power(heard)).fold(0.0, f32::max);
-        power(left) > SILENT.max(KEPT_BY_A_VOICE * power(heard)) && power(left) > QUIETEST_VOICE * loudest()
+    fn hears_voice(&self, room: &Room) -> bool {
+        let Some(left) = self.held.iter().nth_back(Subtractor::LAG) else { return false };
+        let moment = room.moment(Subtractor::LAG);
+        let rest = if room.is_understood() { &moment.subtracted } else { left };
+        power(rest) > room.quietest_voice().max(KEPT_BY_A_VOICE * moment.heard_power)
     }
 }

@@ -5,6 +5,7 @@
 mod headphones;
 mod interruptions;
 mod reference;
+mod room;
 mod subtractor;
 
 use std::time::Duration;
@@ -14,6 +15,7 @@ use headphones::Headphones;
 use interruptions::Interruptions;
 pub use reference::Reference;
 use reference::SLIP;
+use room::Room;
 use sonora::{AudioProcessing, Config, StreamConfig};
 
 use crate::{SAMPLE_RATE, duration_of};
@@ -46,6 +48,8 @@ pub struct EchoCanceller {
     /// The microphone's samples whose reference has not come yet.
     waiting: Vec<f32>,
     headphones: Headphones,
+    /// During a reply.
+    room: Option<Room>,
     interruptions: Interruptions,
 }
 
@@ -56,6 +60,7 @@ impl EchoCanceller {
             running: None,
             waiting: Vec::new(),
             headphones: Headphones::default(),
+            room: None,
             interruptions: Interruptions::default(),
         }
     }
@@ -71,10 +76,10 @@ impl EchoCanceller {
         let waiting_since = at.saturating_sub(duration_of(self.waiting.len()));
         let start = waiting_since.saturating_sub(duration_of(self.interruptions.held_samples()));
         self.waiting.extend_from_slice(samples);
-        let played = self.reference.played();
-        let Some(played) = played.as_ref() else {
+        let reference = self.reference.played();
+        let Some(played) = reference.as_ref() else {
             // The next opening shifts the echo by some milliseconds, and a canceller that trusts the old delay lets it through.
-            self.running = None;
+            (self.running, self.room) = (None, None);
             return Ok((start, [self.interruptions.release(), std::mem::take(&mut self.waiting)].concat()));
         };
         let due = played.number_at(waiting_since + LEAD);
@@ -82,25 +87,40 @@ impl EchoCanceller {
         if (*cursor - due).abs() > SLIP {
             *cursor = due;
         }
-        let (mut ready, mut taken) = (Vec::new(), 0);
+        let mut frames = Vec::new();
         for heard in self.waiting.as_chunks::<FRAME>().0 {
-            let is_overdue = duration_of(self.waiting.len() - taken) > PATIENCE;
+            let is_overdue = duration_of(self.waiting.len() - frames.len() * FRAME) > PATIENCE;
             if *cursor + FRAME as i64 > played.next && !is_overdue {
                 break;
             }
-            let played = played.frame(*cursor);
-            // It goes on learning while it is not needed.
-            let left = cancel(canceller, &played, heard)?;
-            let has_headphones = self.headphones.are_on(power(&played), power(heard));
-            if playing == Playing::Reply && !has_headphones {
-                ready.extend(self.interruptions.restore(played, *heard, left)?);
-            } else {
-                ready.extend(self.interruptions.release());
-                ready.extend(if has_headphones { *heard } else { left });
-            }
-            (*cursor, taken) = (*cursor + FRAME as i64, taken + FRAME);
+            frames.push((played.frame(*cursor), *heard));
+            *cursor += FRAME as i64;
         }
-        self.waiting.drain(..taken);
+        // The loopback's thread need not wait for the rest.
+        drop(reference);
+        self.waiting.drain(..frames.len() * FRAME);
+        if playing == Playing::Other {
+            self.room = None;
+        } else if self.room.is_none() {
+            self.room = Some(Room::default());
+        }
+        let mut ready = Vec::new();
+        for (played, heard) in frames {
+            // It goes on learning while it is not needed.
+            let left = cancel(canceller, &played, &heard)?;
+            if let Some(room) = &mut self.room
+                && room.learn(played, heard)?
+            {
+                self.headphones.doubt();
+            }
+            match (self.headphones.are_on(power(&played), power(&heard)), &self.room) {
+                (false, Some(room)) => ready.extend(self.interruptions.restore(room, left)),
+                (has_headphones, _) => {
+                    ready.extend(self.interruptions.release());
+                    ready.extend(if has_headphones { heard } else { left });
+                }
+            }
+        }
         Ok((start, ready))
     }
 }

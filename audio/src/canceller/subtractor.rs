@@ -3,7 +3,7 @@
 //! It learns a room from about half a second of sound. WebRTC's own linear filter needs several, which a reply
 //! that is being interrupted has not had.
 
-use std::{collections::VecDeque, f64::consts::PI, sync::Arc};
+use std::{cell::RefCell, collections::VecDeque, f64::consts::PI, sync::Arc};
 
 use anyhow::Result;
 use realfft::{ComplexToReal, RealFftPlanner, RealToComplex, num_complex::Complex64};
@@ -17,10 +17,19 @@ const EARLY_TAPS: usize = 2;
 const LONGEST_DELAY: usize = 60;
 /// How much the echo's path may change in a frame, as it does when two devices' clocks drift.
 const DRIFT: f64 = 0.01;
+/// An echo's peak stands out of the cross-correlation by more standard deviations than this. Chance gives about six.
+const CLEAR_PEAK: f64 = 10.0;
 const SMOOTHING: f64 = 0.8;
 const TINY: f64 = 1e-5;
 
+thread_local! {
+    /// It keeps its plans, which cost more than the transforms.
+    static PLANNER: RefCell<RealFftPlanner<f64>> = RefCell::default();
+}
+
 pub(super) struct Subtractor {
+    /// In samples, of the echo's loudest part.
+    pub delay: usize,
     /// The first `WINDOW` samples are in step with `heard`.
     played: VecDeque<f32>,
     heard: VecDeque<f32>,
@@ -35,12 +44,10 @@ impl Subtractor {
     /// By so many frames its output follows its input.
     pub const LAG: usize = WINDOW / FRAME - 1;
 
-    /// Takes frames of what was played and heard.
-    pub fn for_echo_in(frames: &[(Frame, Frame)]) -> Result<Self> {
-        let mut planner = RealFftPlanner::new();
-        let delay = echo_delay(&mut planner, frames)?.saturating_sub(EARLY_TAPS * FRAME);
-        Ok(Self {
-            played: vec![0.0; WINDOW + delay].into(),
+    pub fn new(delay: usize) -> Self {
+        PLANNER.with_borrow_mut(|planner| Self {
+            delay,
+            played: vec![0.0; WINDOW + delay.saturating_sub(EARLY_TAPS * FRAME)].into(),
             heard: vec![0.0; WINDOW].into(),
             left: vec![0.0; WINDOW],
             bands: vec![Band::new(); WINDOW / 2 + 1],
@@ -110,17 +117,23 @@ impl Band {
     }
 }
 
-/// In samples, by the peak of the cross-correlation with every frequency weighted alike.
-fn echo_delay(planner: &mut RealFftPlanner<f64>, frames: &[(Frame, Frame)]) -> Result<usize> {
+/// In samples, by the peak of the cross-correlation with every frequency weighted alike. It takes frames of
+/// what was played and heard.
+pub(super) fn echo_delay(frames: &[(&Frame, &Frame)]) -> Result<Option<usize>> {
     let length = ((frames.len() + LONGEST_DELAY) * FRAME).next_power_of_two();
-    let forward = planner.plan_fft_forward(length);
+    let (forward, inverse) = PLANNER
+        .with_borrow_mut(|planner| (planner.plan_fft_forward(length), planner.plan_fft_inverse(length)));
     let played = spectrum(&*forward, frames.iter().flat_map(|(played, _)| played.map(f64::from)))?;
     let heard = spectrum(&*forward, frames.iter().flat_map(|(_, heard)| heard.map(f64::from)))?;
     let phases = heard.iter().zip(played).map(|(heard, played)| heard * played.conj());
     let phases = phases.map(|product| product / (product.norm() + TINY)).collect();
-    let correlation = samples(&*planner.plan_fft_inverse(length), phases)?;
-    let strength = |delay: &usize| correlation[*delay].abs();
-    Ok((0..LONGEST_DELAY * FRAME).max_by(|one, other| strength(one).total_cmp(&strength(other))).unwrap_or(0))
+    let correlation = samples(&*inverse, phases)?;
+    let strength = |delay: &usize| correlation[*delay].powi(2);
+    // Both recordings are cut at the same moments, which looks like an echo with no delay.
+    let delays = FRAME..LONGEST_DELAY * FRAME;
+    let usual = delays.clone().map(|delay| strength(&delay)).sum::<f64>() / delays.len() as f64;
+    let peak = delays.max_by(|one, other| strength(one).total_cmp(&strength(other)));
+    Ok(peak.filter(|peak| strength(peak) > CLEAR_PEAK.powi(2) * usual))
 }
 
 fn spectrum(forward: &dyn RealToComplex<f64>, samples: impl Iterator<Item = f64>) -> Result<Vec<Complex64>> {

@@ -74,6 +74,36 @@ fn a_word_over_a_reply_keeps_its_shape_and_the_rest_of_the_echo_goes() {
 }
 
 #[test]
+fn a_word_that_is_quieter_than_the_echo_of_a_replys_first_second_is_heard() {
+    let played =
+        [pause(0.2), say(0, "Inflation is a lasting rise in the general level of prices."), pause(1.0)]
+            .concat();
+    let mut heard = [pause(0.9), Vec::from_iter(say(1, "Stop.").iter().map(|sample| 0.3 * sample))].concat();
+    heard.resize(played.len(), 0.0);
+    add_echo(&mut heard, &played);
+
+    let text = whisper().transcribe(&cancelled(&played, &heard, Playing::Reply)).unwrap().to_lowercase();
+
+    assert_eq!(text.trim_matches(|letter: char| !letter.is_alphabetic()), "stop");
+}
+
+#[test]
+fn headphones_that_come_off_during_a_reply_are_noticed_at_once() {
+    let reply =
+        say(0, "The export button crashes on large reports, and it has done so since the last release.");
+    let before = [pause(2.0), reply.clone(), pause(0.5)].concat();
+    let after = [reply, pause(1.0)].concat();
+    let mut echo = vec![0.0; after.len()];
+    add_echo(&mut echo, &after);
+    let heard = [vec![0.0; before.len()], echo].concat();
+
+    let left = cancelled(&[before, after].concat(), &heard, Playing::Reply);
+
+    let kept = energy(&left) / energy(&heard);
+    assert!(kept < 0.1, "{kept} of the echo's energy is left");
+}
+
+#[test]
 fn with_headphones_the_user_can_talk_over_the_far_side() {
     let far =
         say(0, "The export button crashes on large reports, and it has done so since the last release.");

@@ -9,6 +9,7 @@ use std::{
 use anyhow::{Context, Result};
 use jarvis_protocol::MessageId;
 use jarvis_testkit::SoundWatch;
+use serde_json::Value;
 
 use crate::assistant::{Assistant, within};
 
@@ -17,6 +18,8 @@ const LONGEST_WAIT: Duration = Duration::from_secs(30);
 /// The quiet after which an answer is over, and the next question comes.
 const PAUSE: Duration = Duration::from_secs(2);
 const HEARD_BEFORE_STOP: Duration = Duration::from_millis(700);
+/// A reply pauses meanwhile, so its silence does not show that the word has been dealt with.
+const LONGEST_TO_HEAR_STOP: Duration = Duration::from_secs(5);
 
 pub struct Conversation {
     assistant: Assistant,
@@ -74,14 +77,18 @@ impl Conversation {
         self.assistant.wait_for("an answer to interrupt", || self.speaker.first_after(asked))?;
         thread::sleep(HEARD_BEFORE_STOP);
         let (interrupted, ended) = (Instant::now(), self.say(stop)?);
+        let is_stop = |line: &Value| {
+            line["text"].to_string().to_lowercase().contains("stop") && line["level"] != "BACKGROUND"
+        };
+        let heard = within(LONGEST_TO_HEAR_STOP, || {
+            self.assistant.lines_after(interrupted, "user").into_iter().find(|(_, line)| is_stop(line))
+        });
         self.assistant.wait_for("silence", || self.is_over(started))?;
         let silent = self.speaker.last().context("it never spoke")?;
-        let heard = self.assistant.lines_after(interrupted, "user");
-        let is_stop = |line: &serde_json::Value| line["text"].to_string().to_lowercase().contains("stop");
-        let Some((_, line)) = heard.iter().find(|(_, line)| is_stop(line) && line["level"] != "BACKGROUND")
-        else {
-            return Ok(None);
-        };
+        for (_, answer) in self.assistant.lines_after(started, "assistant") {
+            eprintln!("Interrupted {:.150}", answer["text"].to_string());
+        }
+        let Some((_, line)) = heard else { return Ok(None) };
         // The Bridge makes the id, which begins with the time, as it recognises the word.
         let id: MessageId = serde_json::from_value(line["id"].clone())?;
         let recognised = Instant::now()

@@ -26,12 +26,24 @@ use crate::{
 
 const QUESTIONS: &str = include_str!("questions.txt");
 const WARM_UP: [&str; 2] = ["Jarvis, what is the capital of Spain?", "Jarvis, what is a variable?"];
-/// Each has an answer that is long enough to interrupt.
-const LONG_QUESTIONS: [&str; 4] = [
+/// Each has an answer that is long enough to interrupt. None is asked twice, or the model would copy its cut answer.
+const ON_HEADPHONES: [&str; 4] = [
     "Jarvis, how does a jet engine work?",
     "Jarvis, what is machine learning?",
     "Jarvis, how do vaccines work?",
     "Jarvis, what is an operating system?",
+];
+const OVER_LOUDSPEAKERS: [&str; 10] = [
+    "Jarvis, why is the sky blue?",
+    "Jarvis, how does a compiler work?",
+    "Jarvis, what is inflation?",
+    "Jarvis, how do earthquakes happen?",
+    "Jarvis, what is photosynthesis?",
+    "Jarvis, how does a battery work?",
+    "Jarvis, what is a black hole?",
+    "Jarvis, how does a microwave oven work?",
+    "Jarvis, what is encryption?",
+    "Jarvis, how do rainbows form?",
 ];
 
 #[derive(clap::Args)]
@@ -82,7 +94,8 @@ pub async fn run(options: Options) -> Result<Value> {
         if runs(Part::BargeIn) {
             figures.extend(barge_in(
                 &jarvis,
-                &record(&LONG_QUESTIONS)?,
+                &record(&ON_HEADPHONES)?,
+                &record(&OVER_LOUDSPEAKERS)?,
                 &recording(&asker, folder.path(), "Stop.")?,
             )?);
         }
@@ -123,14 +136,18 @@ pub async fn run(options: Options) -> Result<Value> {
 }
 
 /// On headphones, and then with the speaker's sound in the microphone. The times are the slowest.
-fn barge_in(jarvis: &Conversation, questions: &[PathBuf], stop: &Path) -> Result<Map<String, Value>> {
-    let interrupt_all =
-        || questions.iter().map(|question| jarvis.interrupt(question, stop)).collect::<Result<Vec<_>>>();
-    let on_headphones = interrupt_all()?;
+fn barge_in(
+    jarvis: &Conversation,
+    first: &[PathBuf],
+    then: &[PathBuf],
+    stop: &Path,
+) -> Result<Map<String, Value>> {
+    let interrupt_all = |questions: &[PathBuf]| {
+        questions.iter().map(|question| jarvis.interrupt(question, stop)).collect::<Result<Vec<_>>>()
+    };
+    let on_headphones = interrupt_all(first)?;
     jarvis.use_loudspeakers()?;
-    // One whole answer, in which it notices that the headphones are off.
-    jarvis.ask_all(&questions[..1], &[])?;
-    let on_loudspeakers = interrupt_all()?;
+    let on_loudspeakers = interrupt_all(then)?;
     eprintln!("Interruptions: {on_headphones:?}, and over loudspeakers {on_loudspeakers:?}");
     let slowest = |trials: &[Option<(Duration, Duration)>], of: fn(&(Duration, Duration)) -> Duration| {
         json!(trials.iter().flatten().map(of).max().map(|time| time.as_millis()))

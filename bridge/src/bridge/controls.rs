@@ -100,7 +100,7 @@ impl State {
         if !self.kept.desk.may_speak() {
             self.interrupt();
         }
-        let is_speaking = self.is_speaking();
+        let may_echo = self.is_speaking() || self.kept.senses.floor.may_echo();
         let Kept { uplink, desk, senses, off_the_record, .. } = &mut *self.kept;
         let switches = &desk.saved.switches;
         off_the_record.set(switches.here.off_the_record);
@@ -109,7 +109,7 @@ impl State {
         }
         if let Some(ears) = &senses.loopback {
             let duty = match desk.loopback_duty() {
-                Duty::Closed if is_speaking && desk.microphone_duty() != Duty::Closed => Duty::Cancel,
+                Duty::Closed if may_echo && desk.microphone_duty() != Duty::Closed => Duty::Cancel,
                 duty => duty,
             };
             ears.order(Order { duty, device: None });

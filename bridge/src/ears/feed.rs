@@ -177,7 +177,7 @@ impl Feed<'_> {
             };
             let (mut start, mut samples) = (block.start, resampler.process(&block.samples));
             if kind == DeviceKind::Microphone {
-                let playing = if floor.is_replying() { Playing::Reply } else { Playing::Other };
+                let playing = if floor.may_echo() { Playing::Reply } else { Playing::Other };
                 (start, samples) = canceller.process(start, &samples, playing)?;
             } else if !samples.is_empty() {
                 played.push(start, &samples);
