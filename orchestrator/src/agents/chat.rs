@@ -80,6 +80,7 @@ pub(super) fn run(script: &mut Script) -> Run {
     let for_memory = if context.recalled.is_some() { memory::RECALL_TOKENS.min(room / 4) } else { 0 };
     if script.is_spoken() {
         keep_latest_stretch(&mut context.exchange, script.instruction());
+        leave_out_broken_sentences(&mut context.exchange, &request);
     }
     if trim(&mut context.exchange, (room - for_memory).min(HISTORY_TOKENS)) {
         prompt.messages.push(message(Role::System, "Earlier messages are left out."));
@@ -144,6 +145,29 @@ fn keep_latest_stretch(history: &mut Vec<Line>, instruction: &Message) {
     let lead_in = history[..first].iter().rposition(|line| line.role == Role::User);
     history
         .drain(..lead_in.filter(|at| began.duration_since(history[*at].time) < FOLLOW_UP).unwrap_or(first));
+}
+
+/// An interrupted reply ends in mid-sentence, and a small model that sees one may break off too. So it keeps only
+/// its whole sentences, or goes with its question, unless it is the last and the request may refer to it.
+fn leave_out_broken_sentences(history: &mut Vec<Line>, request: &str) {
+    let is_broken = |line: &Line| {
+        line.role == Role::Assistant && pattern!(r"^(?:.* )?[\p{L}'’-]+,?$").is_match(&line.text)
+    };
+    let refers_back = pattern!(
+        r"(?i)\b(?:(?:go|carry) on|keep going|continue|finish|again|repeat|sorry|meant?|say(?:ing)?|said|more|shorter|briefly|instead|no|and|but|(?:what|how) about|it|its|that|this|they|them|those|he|she|there)\b"
+    )
+    .is_match(request);
+    let last_reply = history.iter().rposition(|line| line.role == Role::Assistant);
+    let mut end = last_reply.filter(|_| refers_back).unwrap_or(history.len());
+    while let Some(at) = history[..end].iter().rposition(is_broken) {
+        end = at;
+        if let Some(whole) = pattern!(r"^.*[.!?] ").find(&history[at].text) {
+            history[at].text = whole.as_str().trim_end().into();
+        } else {
+            end -= usize::from(history[..at].last().is_some_and(|line| line.role == Role::User));
+            history.drain(end..=at);
+        }
+    }
 }
 
 /// Drops the oldest lines until the rest fit. Returns whether any were dropped.

@@ -142,6 +142,26 @@ fn stopping_a_reply_that_is_being_spoken_ends_its_turn_and_keeps_what_was_said()
 }
 
 #[test]
+fn a_spoken_prompt_holds_a_broken_sentence_only_if_the_request_may_refer_to_it() {
+    let whole = ["It joins files.", "See docs.rs/regex"];
+    for (request, broken) in [("explain how a hash map works", None), ("explain that again", Some("It is a"))]
+    {
+        let mut scene = Scene::new();
+        let answers = ["It works by", "It joins files. Then it", "See docs.rs/regex", "It is a"];
+        for (topic, answer) in ["compiler", "linker", "regex", "queue"].into_iter().zip(answers) {
+            scene.answers.push_back(Ok(answer.into()));
+            scene.say(&format!("Jarvis, explain how a {topic} works."));
+            scene.say("Jarvis, stop.");
+        }
+        scene.say(&format!("Jarvis, {request}."));
+        let messages = &scene.prompts.last().unwrap().messages;
+        let replies = messages.iter().filter(|one| one.role == Role::Assistant).map(|one| one.text.as_str());
+        assert_eq!(Vec::from_iter(replies), Vec::from_iter(whole.into_iter().chain(broken)), "{request}");
+        assert!(!messages.iter().any(|one| one.text.contains("compiler")));
+    }
+}
+
+#[test]
 fn too_many_waiting_instructions_are_refused() {
     let mut scene = Scene::new();
     (0..limits::QUEUED_TURNS + 2).for_each(|_| scene.hear("Tell me a joke.", Level::Instruction, None));
