@@ -73,7 +73,7 @@ pub async fn run(Options { hours, .. }: Options) -> Result<Value> {
         .max_by_key(|run| run.len())
         .context("nothing was heard")?;
     let wakes = heard.iter().map(|one| one.wakes).sum::<usize>();
-    // The first meeting is the warm-up. It still holds what loading the models took, which would hide a leak.
+    // The first meeting is the warm-up.
     let warm = unbroken.get(1).unwrap_or(&unbroken[0]);
     let growth = unbroken[unbroken.len() - 1].megabytes as f64 / warm.megabytes as f64;
     let figures = json!({

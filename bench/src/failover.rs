@@ -32,7 +32,9 @@ pub async fn run(Options { faults, seed, sessions_per_node, .. }: Options) -> Re
     let started = Instant::now();
     let plan = Plan { seed, faults, sessions_per_node: sessions_per_node.into() };
     let report = failover::run(&program::path()?, &plan).await?;
-    unless_breached(&report, figures(&report, seed, started.elapsed()))
+    let mut figures = figures(&report, seed, started.elapsed());
+    add_takeovers(&mut figures, &report);
+    unless_breached(&report, figures)
 }
 
 pub fn unless_breached(report: &Report, figures: Value) -> Result<Value> {
@@ -44,7 +46,7 @@ pub fn unless_breached(report: &Report, figures: Value) -> Result<Value> {
     Err(Failed { figures, cause }.into())
 }
 
-pub fn figures(report: &Report, seed: u64, took: Duration) -> Value {
+fn add_takeovers(figures: &mut Value, report: &Report) {
     let waits = |is_wanted: &dyn Fn(Kind) -> bool| -> Vec<Duration> {
         report
             .survived
@@ -67,6 +69,13 @@ pub fn figures(report: &Report, seed: u64, took: Duration) -> Value {
         });
         (kind.name().to_owned(), figures)
     });
+    figures["takeovers"] = json!(takeovers.len());
+    figures["takeover_p50_s"] = json!(seconds(&takeovers, 0.5));
+    figures["takeover_p99_s"] = json!(seconds(&takeovers, 0.99));
+    figures["kinds"] = Map::from_iter(by_kind).into();
+}
+
+pub fn figures(report: &Report, seed: u64, took: Duration) -> Value {
     let (history, replies) = (&report.history, report.replies());
     json!({
         "faults": report.survived.len(),
@@ -74,10 +83,6 @@ pub fn figures(report: &Report, seed: u64, took: Duration) -> Value {
         "duplicated": report.count(Harm::Duplicated),
         "misplaced": report.count(Harm::Misplaced),
         "stuck": report.count(Harm::Stuck),
-        "takeovers": takeovers.len(),
-        "takeover_p50_s": seconds(&takeovers, 0.5),
-        "takeover_p99_s": seconds(&takeovers, 0.99),
-        "kinds": Map::from_iter(by_kind),
         "sessions": history.sessions.len(),
         "connections": report.connections,
         "inputs": history.sent().count(),

@@ -33,10 +33,6 @@ pub async fn run(Options { minutes, seed, .. }: Options) -> Result<Value> {
     let mean = |part: &[u64]| part.iter().take(sixth).sum::<u64>() as f64 / sixth as f64;
     let (early, late) = (mean(&megabytes[sixth..]), mean(&megabytes[megabytes.len() - sixth..]));
     let mut figures = figures(&report, seed, started.elapsed());
-    // At this pace, they would time the clients' pauses.
-    if let Some(figures) = figures.as_object_mut() {
-        figures.retain(|name, _| name != "kinds" && !name.starts_with("takeover"));
-    }
     figures["rss_growth"] = json!(precise(late / early));
     figures["rss_mb"] = json!(late.round());
     figures["restored_messages"] = json!(restored);
