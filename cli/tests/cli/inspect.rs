@@ -1,5 +1,7 @@
 //! `jarvis inspect` with no terminal, against a Core in another process.
 
+use std::time::Duration;
+
 use jarvis_protocol::*;
 use jarvis_testkit::{Script, eventually};
 
@@ -72,6 +74,22 @@ async fn a_session_is_shown_restarted_and_read_step_by_step() {
         &home.run(&["inspect", "--session", &id]).await.succeeded().stdout,
         &[CHAT, "model replied", " ms"],
     );
+}
+
+#[tokio::test]
+async fn between_turns_no_actor_is_sent_anything() {
+    fn handled(actors: &[ActorView]) -> u64 {
+        actors.iter().map(|actor| actor.handled + handled(&actor.children)).sum()
+    }
+    let home = Home::new().await;
+    let (chat, _) = chatting(&home).await;
+    let stillness = async || {
+        let before = handled(&snapshot(&home).await.actors);
+        tokio::time::sleep(Duration::from_secs(3)).await;
+        (handled(&snapshot(&home).await.actors) == before).then_some(before)
+    };
+    assert!(eventually("three seconds with no message", stillness).await > 0);
+    chat.finish().await.succeeded();
 }
 
 #[tokio::test]
