@@ -46,17 +46,25 @@ fn from_tarball(folder: &Path) -> Result<PathBuf> {
 /// Of the last commit. It shares the package's build of the libraries, whose flags are the same.
 fn from_git(folder: &Path) -> Result<PathBuf> {
     let (checkout, target) = (fs::canonicalize(CHECKOUT)?, std::env::var_os("CARGO_TARGET_DIR"));
+    let target = target.map_or(checkout.join("target"), PathBuf::from).join("package");
+    // Cargo would take the checkout's build of our own crates for the commit's, and the other way round.
+    let forget_own_crates = || {
+        let mut cargo = Command::new("cargo");
+        output_of(
+            cargo
+                .args(["clean", "--release", "--workspace", "--target-dir"])
+                .arg(&target)
+                .current_dir(&checkout),
+        )
+    };
     let mut cargo = Command::new("cargo");
-    cargo
-        .args(["install", "--locked", "--git", &format!("file://{}", checkout.display()), "jarvis", "--root"])
-        .arg(folder);
-    cargo.arg("--target-dir").arg(target.map_or(checkout.join("target"), PathBuf::from).join("package"));
-    output_of(
-        cargo
-            .current_dir(folder)
-            .env_remove("RUSTFLAGS")
-            .envs([("GGML_LLAMAFILE", "ON"), ("GGML_NATIVE", "OFF")]),
-    )?;
+    cargo.args(["install", "--locked", "--git", &format!("file://{}", checkout.display()), "jarvis"]);
+    cargo.arg("--root").arg(folder).arg("--target-dir").arg(&target).current_dir(folder);
+    cargo.env_remove("RUSTFLAGS").envs([("GGML_LLAMAFILE", "ON"), ("GGML_NATIVE", "OFF")]);
+    forget_own_crates()?;
+    let installed = output_of(&mut cargo);
+    forget_own_crates()?;
+    installed?;
     Ok(folder.join("bin/jarvis"))
 }
 
