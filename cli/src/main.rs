@@ -29,11 +29,14 @@ mod terminal;
 mod variables;
 mod voice;
 
-use std::{path::PathBuf, process::ExitCode};
+use std::{path::PathBuf, process::ExitCode, time::Duration};
 
 use clap::Parser;
 
 use crate::{commands::Command, context::Context, logging::Logging};
+
+/// For threads that are still at work when all has been stopped. A runtime would wait for them without end.
+const EXIT_ALLOWANCE: Duration = Duration::from_secs(30);
 
 /// An always-on, voice-first assistant for people who build software.
 ///
@@ -54,12 +57,7 @@ struct Arguments {
 fn main() -> ExitCode {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     allocator::keep_small();
-    start()
-}
-
-#[tokio::main]
-async fn start() -> ExitCode {
-    match run(Arguments::parse()).await {
+    match run_to_the_end(Arguments::parse()) {
         Ok(()) => ExitCode::SUCCESS,
         // The reader, such as `head`, has all that it wants.
         Err(error)
@@ -74,6 +72,13 @@ async fn start() -> ExitCode {
             ExitCode::FAILURE
         }
     }
+}
+
+fn run_to_the_end(arguments: Arguments) -> anyhow::Result<()> {
+    let runtime = tokio::runtime::Runtime::new()?;
+    let outcome = runtime.block_on(run(arguments));
+    runtime.shutdown_timeout(EXIT_ALLOWANCE);
+    outcome
 }
 
 async fn run(Arguments { json, cluster, command }: Arguments) -> anyhow::Result<()> {
