@@ -16,8 +16,6 @@ install_test_tools() {
         install_packages pulseaudio || go_without pulseaudio "it could not be installed without removing something"
     fi
     install_node
-    # The MCP servers need the global `crypto`, which Debian 12's Node.js has only with this flag.
-    case "$(node --version)" in v18.*) export NODE_OPTIONS="${NODE_OPTIONS:-} --experimental-global-webcrypto" ;; esac
     install_chromium
     use_tools
     provide ruff python-linters bin fetch_python_linters python3

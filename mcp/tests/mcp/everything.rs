@@ -16,8 +16,10 @@ use crate::support::*;
 const PROGRAM: &str = "mcp-server-everything";
 const SLOW_TOOL: &str = "trigger-long-running-operation";
 
-/// The server has no setting for its address and would listen on every interface.
+/// The server has no setting for its address and would listen on every interface. It also needs a global
+/// that Debian 12's Node.js lacks.
 const ON_LOOPBACK: &str = "
+    globalThis.crypto ??= require('crypto').webcrypto;
     const { Server } = require('net');
     const listen = Server.prototype.listen;
     Server.prototype.listen = function () {
