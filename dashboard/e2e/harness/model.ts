@@ -44,7 +44,8 @@ export class ScriptedModel {
   }
 
   stop() {
-    this.server.close().closeAllConnections();
+    this.server.close();
+    this.server.closeAllConnections();
   }
 
   private async answer(request: IncomingMessage, response: ServerResponse) {
