@@ -8,6 +8,7 @@ mod draft;
 mod earlier;
 mod edit;
 mod episodes;
+mod form_talk;
 mod headings;
 mod item;
 mod linking;
