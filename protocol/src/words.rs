@@ -196,3 +196,17 @@ words! {
         Unavailable = "unavailable",
     }
 }
+
+impl ErrorCode {
+    /// What a REST route answers with.
+    pub fn http_status(self) -> u16 {
+        match self {
+            Self::Unauthorized => 401,
+            Self::NotFound => 404,
+            Self::TooLarge => 413,
+            Self::TooMany => 429,
+            Self::Unavailable => 503,
+            Self::Malformed | Self::SessionPaused | Self::SessionEnded | Self::ProtocolMismatch => 400,
+        }
+    }
+}
