@@ -15,16 +15,7 @@ use crate::support::*;
 
 const PROGRAM: &str = "mcp-server-everything";
 const SLOW_TOOL: &str = "trigger-long-running-operation";
-
-/// The server has no setting for its address and would listen on every interface. It also needs a global
-/// that Debian 12's Node.js lacks.
-const ON_LOOPBACK: &str = "
-    globalThis.crypto ??= require('crypto').webcrypto;
-    const { Server } = require('net');
-    const listen = Server.prototype.listen;
-    Server.prototype.listen = function () {
-        return listen.call(this, 0, '127.0.0.1', () => console.error('port ' + this.address().port));
-    };";
+const ON_LOOPBACK: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../dashboard/e2e/harness/loopback.cjs");
 
 async fn echoes_and_outlasts_a_deadline(client: &McpClient) {
     let tools = client.tools();
@@ -57,25 +48,22 @@ async fn over_stdio_it_sees_only_its_own_and_harmless_variables() {
 }
 
 async fn start_over_http() -> (Child, String) {
-    let folder = tempfile::tempdir().unwrap();
-    let preload = folder.path().join("loopback.cjs");
-    std::fs::write(&preload, ON_LOOPBACK).unwrap();
     let mut process = Command::new(PROGRAM)
         .arg("streamableHttp")
-        .env("NODE_OPTIONS", format!("--require {preload:?}"))
+        .env("NODE_OPTIONS", format!("--require {ON_LOOPBACK:?}"))
         .stdout(Stdio::null())
         .stderr(Stdio::piped())
         .kill_on_drop(true)
         .spawn()
         .unwrap();
     let mut lines = BufReader::new(process.stderr.as_mut().unwrap()).lines();
-    let port = loop {
+    let url = loop {
         let line = timeout(PATIENCE, lines.next_line()).await.unwrap().unwrap().expect("it listens");
-        if let Some(port) = line.strip_prefix("port ") {
-            break port.to_string();
+        if let Some(url) = line.strip_prefix("at ") {
+            break url.to_string();
         }
     };
-    (process, format!("http://127.0.0.1:{port}/mcp"))
+    (process, url)
 }
 
 #[tokio::test]
