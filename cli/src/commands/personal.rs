@@ -16,7 +16,7 @@ use serde_json::json;
 use super::memory::Reach;
 use crate::{context::Context, printer};
 
-pub async fn export(user: UserId, file: Option<&Path>, store: &Store) -> Result<()> {
+pub async fn export(user: UserId, file: Option<&Path>, store: &Store, json: bool) -> Result<()> {
     let mut output: BufWriter<Box<dyn Write>> = BufWriter::new(match file {
         None => Box::new(io::stdout()),
         Some(path) => {
@@ -24,10 +24,17 @@ pub async fn export(user: UserId, file: Option<&Path>, store: &Store) -> Result<
             Box::new(file.with_context(|| format!("cannot create {}; name a new file", path.display()))?)
         }
     });
+    let mut rows = 0_u64;
     store
-        .export_user(user, |table, row| writeln!(output, "{}", json!({ "table": table, "row": row })))
+        .export_user(user, |table, row| {
+            rows += 1;
+            writeln!(output, "{}", json!({ "table": table, "row": row }))
+        })
         .await?;
-    Ok(output.flush()?)
+    output.flush()?;
+    let Some(path) = file else { return Ok(()) };
+    let text = format!("{}: {rows} rows", path.display());
+    Ok(printer::either(json, &json!({ "file": path.to_string_lossy(), "exported": rows }), &text)?)
 }
 
 pub async fn erase(user: UserId, store: &Store, context: &Context) -> Result<()> {

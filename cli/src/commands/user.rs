@@ -91,8 +91,8 @@ pub async fn run(command: Command, context: &Context) -> Result<()> {
             preferences::run(options, &settings, &store, owner, context.json).await?
         }
         Command::Export { username, file } => {
-            personal::export(find_user(&store, Some(&username), owner).await?, file.as_deref(), &store)
-                .await?
+            let user = find_user(&store, Some(&username), owner).await?;
+            personal::export(user, file.as_deref(), &store, context.json).await?
         }
         Command::Erase { username, yes } => {
             let user = find_user(&store, Some(&username), owner).await?;

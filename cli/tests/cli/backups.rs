@@ -172,6 +172,9 @@ async fn a_user_is_exported_alone_and_erased_from_every_file() {
     let exported = home.run(&["user", "export", "philippa"]).await.succeeded();
     assert_has(&exported.stdout, &["philippa", LATER, "axolotl", "api_tokens"]);
     assert!(!exported.stdout.contains("retry limit") && !exported.stdout.contains("hash"));
+    let told = only(home.run(&["user", "export", "philippa", "hers.jsonl", "--json"]).await.json());
+    assert_eq!(told["exported"], std::fs::read_to_string(home.path("hers.jsonl")).unwrap().lines().count());
+    std::fs::remove_file(home.path("hers.jsonl")).unwrap();
 
     home.run(&["user", "erase", "philippa"]).await.failed(&["--yes"]);
     home.run(&["user", "erase", "owner", "--yes"]).await.failed(&["first User"]);
