@@ -32,8 +32,8 @@ impl Interruptions {
         let kept = Subtractor::LAG + if is_near_voice { 0 } else { MARGIN + VOICED_FRAMES };
         let ages = (kept..self.held.len()).rev();
         let ready = self.held.drain(..ages.len()).zip(ages).flat_map(|(left, age)| {
-            let subtracted = room.moment(age).subtracted;
-            if is_near_voice || power(&subtracted) < power(&left) { subtracted } else { left }
+            let moment = room.moment(age);
+            if is_near_voice || moment.subtracted_power < power(&left) { moment.subtracted } else { left }
         });
         ready.collect()
     }
@@ -50,7 +50,7 @@ impl Interruptions {
     fn hears_voice(&self, room: &Room) -> bool {
         let Some(left) = self.held.iter().nth_back(Subtractor::LAG) else { return false };
         let moment = room.moment(Subtractor::LAG);
-        let rest = if room.is_understood() { &moment.subtracted } else { left };
-        power(rest) > room.quietest_voice().max(KEPT_BY_A_VOICE * moment.heard_power)
+        let rest = if room.is_understood() { moment.subtracted_power } else { power(left) };
+        rest > room.quietest_voice().max(KEPT_BY_A_VOICE * moment.heard_power)
     }
 }

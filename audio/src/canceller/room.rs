@@ -25,6 +25,7 @@ pub(super) struct Room {
     history: VecDeque<Moment>,
     subtractor: Option<Subtractor>,
     frames_since_look: usize,
+    loudest_power: f32,
 }
 
 pub(super) struct Moment {
@@ -33,7 +34,7 @@ pub(super) struct Moment {
     pub heard_power: f32,
     /// What was heard, less the echo. It is final once `Subtractor::LAG` more frames have come.
     pub subtracted: Frame,
-    subtracted_power: f32,
+    pub subtracted_power: f32,
 }
 
 impl Room {
@@ -43,6 +44,7 @@ impl Room {
         let moment = Moment { played, heard, heard_power, subtracted: heard, subtracted_power: heard_power };
         self.history.push_back(moment);
         self.history.drain(..self.history.len().saturating_sub(HISTORY));
+        self.loudest_power = self.history.iter().map(|moment| moment.heard_power).fold(0.0, f32::max);
         let is_new = self.look_for_echo()?;
         if let Some(subtractor) = &mut self.subtractor {
             for at in if is_new { 0 } else { self.history.len() - 1 }..self.history.len() {
@@ -70,7 +72,7 @@ impl Room {
     }
 
     pub fn quietest_voice(&self) -> f32 {
-        self.history.iter().map(|moment| QUIETEST_VOICE * moment.heard_power).fold(SILENT, f32::max)
+        SILENT.max(QUIETEST_VOICE * self.loudest_power)
     }
 
     /// Says whether there is a new subtractor.

@@ -17,7 +17,8 @@ const EARLY_TAPS: usize = 2;
 const LONGEST_DELAY: usize = 60;
 /// How much the echo's path may change in a frame, as it does when two devices' clocks drift.
 const DRIFT: f64 = 0.01;
-/// An echo's peak stands out of the cross-correlation by more standard deviations than this. Chance gives about six.
+/// An echo's peak stands out of the cross-correlation by more standard deviations than this. Unrelated speech
+/// sometimes does too (7 to 18), and a later look then replaces the false echo.
 const CLEAR_PEAK: f64 = 10.0;
 const SMOOTHING: f64 = 0.8;
 const TINY: f64 = 1e-5;
