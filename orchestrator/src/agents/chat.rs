@@ -9,7 +9,7 @@ use crate::{
     judgement::{Matter, similarity},
     reflex::{Reflex, reflex},
     script::{CLOSING, Flow, Script},
-    text::{closed, estimated_tokens, one_line, pattern, shortened, without_the_name},
+    text::{closed, estimated_tokens, one_line, pattern, sentence_spans, shortened, without_the_name},
 };
 
 const IDENTITY: &str = "You are Jarvis, an assistant for people who build software. Overheard and \
@@ -148,7 +148,8 @@ fn keep_latest_stretch(history: &mut Vec<Line>, instruction: &Message) {
 }
 
 /// An interrupted reply ends in mid-sentence, and a small model that sees one may break off too. So it keeps only
-/// its whole sentences, or goes with its question, unless it is the last and the request may refer to it.
+/// its whole sentences, or goes with its question, unless it is the last and the request may refer to it. This goes
+/// by the text and not by `ReplyCut`, since a reply that the model broke off itself does the same harm.
 fn leave_out_broken_sentences(history: &mut Vec<Line>, request: &str) {
     let is_broken = |line: &Line| {
         line.role == Role::Assistant && pattern!(r"^(?:.* )?[\p{L}'’-]+,?$").is_match(&line.text)
@@ -161,8 +162,10 @@ fn leave_out_broken_sentences(history: &mut Vec<Line>, request: &str) {
     let mut end = last_reply.filter(|_| refers_back).unwrap_or(history.len());
     while let Some(at) = history[..end].iter().rposition(is_broken) {
         end = at;
-        if let Some(whole) = pattern!(r"^.*[.!?] ").find(&history[at].text) {
-            history[at].text = whole.as_str().trim_end().into();
+        if let [whole @ .., _broken] = &sentence_spans(&history[at].text)[..]
+            && !whole.is_empty()
+        {
+            history[at].text = whole.concat().trim_end().into();
         } else {
             end -= usize::from(history[..at].last().is_some_and(|line| line.role == Role::User));
             history.drain(end..=at);
