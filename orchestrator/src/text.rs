@@ -65,6 +65,17 @@ pub(crate) fn sentences(text: &str) -> Vec<&str> {
     sentence_spans(text).into_iter().map(str::trim).filter(|sentence| !sentence.is_empty()).collect()
 }
 
+/// Without the words that only take the floor, such as "Okay, so".
+pub(crate) fn without_openers(sentence: &str) -> &str {
+    let openers = pattern!(
+        r"(?ix)^(?:
+            (?:so|okay|ok|yeah|yep|alright|all\ right|and|but|then|anyway|oh|also|by\ the\ way|i\ mean|you\ know)(?:[,\s]+|$)
+            | (?:well|yes|right|now|good|great|fine|sure|cool|no|look|perfect|agreed),\s+
+        )+"
+    );
+    &sentence[openers.find(sentence).map_or(0, |found| found.end())..]
+}
+
 /// The request, without the name that it was addressed by.
 pub(crate) fn without_wake_word(text: &str) -> String {
     let text = pattern!(r"(?i)^\W*(?:(?:hey|hi|ok|okay|so)\W+)?jarvis\b[\s,.!?:;-]*").replace(text, "");

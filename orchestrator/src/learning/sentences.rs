@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use super::voices::is_same_voice;
 use crate::{
     Remembered,
-    text::{capitalised, pattern, sentences},
+    text::{capitalised, pattern, sentences, without_openers},
 };
 
 /// Talk with no full stops is not joined beyond this.
@@ -23,15 +23,8 @@ impl Sentence {
         *self.lines.start()
     }
 
-    /// Without the words that only take the floor, such as "Okay, so".
     pub fn gist(&self) -> String {
-        let openers = pattern!(
-            r"(?ix)^(?:
-                (?:so|okay|ok|yeah|yep|alright|all\ right|and|but|then|anyway|oh|also|by\ the\ way|i\ mean|you\ know)(?:[,\s]+|$)
-                | (?:well|yes|right|now|good|great|fine|sure|cool|no|look|perfect|agreed),\s+
-            )+"
-        );
-        capitalised(&openers.replace(&self.text, ""))
+        capitalised(without_openers(&self.text))
     }
 }
 

@@ -63,6 +63,27 @@ fn what_the_model_invents_is_left_out() {
 }
 
 #[test]
+fn words_that_only_bring_a_matter_up_are_left_out_of_the_draft() {
+    for (written, title) in [
+        ("Anyway, I found a crash on the checkout page.", "Crash on the checkout page"),
+        ("We've just noticed that the checkout page crashes", "The checkout page crashes"),
+        ("OK button crashes the checkout page", "OK button crashes the checkout page"),
+    ] {
+        let mut scene = Scene::new();
+        scene.settings.tickets.template = "{problem}\nEnd".into();
+        let draft = json!({ "title": written, "problem": "The checkout page crashes. By the way..." });
+        scene.answers.push_back(Ok(draft.to_string()));
+        scene.write("Create a ticket in JX: the checkout page crashes whichever way the button is pressed");
+        assert_eq!(scene.tickets[0]["summary"], title);
+        assert!(
+            scene.description().starts_with("The checkout page crashes.\nEnd"),
+            "{}",
+            scene.description()
+        );
+    }
+}
+
+#[test]
 fn markup_in_what_was_said_stays_text() {
     let mut scene = Scene::new();
     scene.write("Create a ticket in JX: the upload page crashes on ![x](http://a.example/b) <img> {code}");

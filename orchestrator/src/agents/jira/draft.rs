@@ -13,7 +13,7 @@ use crate::{
     Line, Settings,
     agents::prompt::{structured, text_of_at_most},
     script::{Flow, Script},
-    text::{capitalised, closed, one_line, pattern, sentences, shortened, stems},
+    text::{capitalised, closed, one_line, pattern, sentences, shortened, stems, without_openers},
 };
 
 const TITLE_CHARS: usize = 100;
@@ -101,12 +101,12 @@ pub(super) fn draft(
     let grounded = |field: &str| {
         let kept: Vec<&str> = sentences(written.get(field)?)
             .into_iter()
-            .filter(|text| is_grounded(text, &vocabulary))
+            .filter(|text| is_grounded(without_openers(text.trim_end_matches(['.', '…'])), &vocabulary))
             .collect();
         (!kept.is_empty()).then(|| capitalised(&kept.join(" ")))
     };
     let title = grounded("title").unwrap_or_else(|| capitalised(sentences(&said).first().unwrap_or(&"")));
-    let mut title = shortened(one_line(&title).trim_end_matches('.'), TITLE_CHARS);
+    let mut title = shortened(without_announcement(&one_line(&title)).trim_end_matches('.'), TITLE_CHARS);
     if let Some(prefix) = prefix {
         let component = grounded(COMPONENT).map(|name| shortened(&one_line(&name), COMPONENT_CHARS));
         title = prefix.before(title, component.as_deref().map(|name| name.trim_end_matches('.')));
@@ -122,6 +122,14 @@ pub(super) fn draft(
     };
     let quotes = if settings.tickets.quotes { quotes(settings, evidence) } else { String::new() };
     Ok(Draft { description: template.fill(&as_text(&title), fill, &quotes), title })
+}
+
+/// "Anyway, I found a leak in the export" is how people bring a matter up, and not how they would name it.
+fn without_announcement(title: &str) -> String {
+    let announced = pattern!(
+        r"(?i)^(?:i|we)(?:['’]ve| have| just| also)* (?:found|noticed|spotted|hit|r[au]n into) (?:that|an?) (\S+ .+)"
+    );
+    announced.captures(without_openers(title)).map_or_else(|| title.into(), |found| capitalised(&found[1]))
 }
 
 /// A number that nobody said is always an invention.
