@@ -18,20 +18,7 @@ exec_desktop_tests() {
         exec nice -n "$1" cargo test --locked --target-dir "$CARGO_TARGET_DIR/desktop" "${@:2}"
 }
 
-# The other tests spend much of their time waiting, which this uses. `test_desktop` shows any error again.
-start_desktop_build() {
-    aside install_desktop_packages
-    exec_desktop_tests 19 --no-run >/dev/null 2>&1 &
-    desktop_build=$!
-}
-
-stop_desktop_build() {
-    [ -z "${desktop_build:-}" ] || kill "$desktop_build" 2>/dev/null || true
-}
-
 test_desktop() {
-    wait "$desktop_build" || true
-    desktop_build=
     on_macos || require_packages xvfb openbox xdotool dbus-daemon libglib2.0-bin dunst ffmpeg tesseract-ocr \
         pulseaudio-utils procps
     in_desktop cargo fmt --package jarvis-desktop --check
