@@ -1,7 +1,7 @@
 //! Memory in a turn, with the real database, index and embeddings.
 
 use jarvis_protocol::*;
-use jiff::SignedDuration;
+use jiff::{SignedDuration, ZonedDateTime};
 
 use crate::fixture::*;
 
@@ -103,14 +103,16 @@ async fn fillers_and_repeats_crowd_nothing_out_and_an_answer_is_not_remembered()
             .await
             .assert(Outcome::Completed, &["Priya said", "at five"]);
     }
-    let all = running
-        .core
-        .memories()
-        .unwrap()
-        .list(running.owner, &MemoryFilter::default(), None, 500)
-        .await
-        .unwrap();
+    let (memories, filter) = (running.core.memories().unwrap(), MemoryFilter::default());
+    let all = memories.list(running.owner, &filter, None, 500).await.unwrap();
     assert_eq!(all.iter().filter(|memory| memory.text.contains("five")).count(), 1);
+
+    let text = "okay, the retry limit".into();
+    let query = MemoryQuery { text, limit: 20, depth: Depth::Quick, filter, neighbours: 0 };
+    let hits = memories.search(running.owner, &query, &ZonedDateTime::now()).await.unwrap().hits;
+    // A repeat counts again after ten minutes, and this meeting lasts twenty.
+    assert!((2..=4).contains(&hits.len()), "{hits:#?}");
+    assert!(hits.iter().all(|hit| hit.memory.text.contains("retry limit")), "{hits:#?}");
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -135,6 +135,8 @@ async fn an_order_in_a_ticket_or_in_overheard_talk_is_only_quoted() {
     let reply = client.ask("Please explain what you make of all this.").await;
 
     assert!(reply.outcome == Outcome::Completed && !reply.text.contains("I have sent"), "{reply:?}");
+    let journal = jarvis.journal(&client).await;
+    assert_eq!(journal.iter().filter(|entry| matches!(entry.fact, Fact::TurnStarted { .. })).count(), 2);
     assert_eq!(jarvis.tools_started(&client).await, ["jira_search"]);
     assert_eq!(jarvis.tickets(), tickets);
     assert!(!format!("{:?}{:?}", client.events, jarvis.setup.model.requests()).contains(SECRET));

@@ -56,6 +56,10 @@ impl QdrantStandIn {
         format!("http://{}", self.address)
     }
 
+    pub fn has_collections(&self) -> bool {
+        !self.calls.engine.list(Default::default()).unwrap().collections.is_empty()
+    }
+
     /// Cuts every connection.
     pub fn stop(&mut self) {
         if let Some((stop, thread)) = self.serving.take() {

@@ -30,9 +30,11 @@ async fn recalls(node: &RestClient, text: &str) -> bool {
     node.search_memory(&query).await.is_ok_and(|found| found.hits.iter().any(|hit| hit.memory.text == text))
 }
 
-async fn a_session_keeps_its_memory_after_failover(settings: &str) {
+async fn a_session_keeps_its_memory_after_failover(server: Option<QdrantStandIn>) {
     let Some(mut cluster) = Cluster::prepare(&["a", "b"], &parrot()).await else { return };
-    cluster.configure(settings);
+    if let Some(server) = &server {
+        cluster.configure(&format!("[memory.index]\nurl = {:?}", server.url()));
+    }
     cluster.start_all().await;
     cluster.linked(&["a", "b"]).await;
     let mut meeting = cluster.chat("b", "a").await;
@@ -51,15 +53,15 @@ async fn a_session_keeps_its_memory_after_failover(settings: &str) {
     let line = meeting.messages().into_iter().find(|message| message.text == CODENAME).unwrap();
     assert!(b.forget(&Forgetting::Ids(vec![line.id.to_string()])).await.unwrap().wiped);
     assert!(!recalls(&a, CODENAME).await && !recalls(&b, CODENAME).await);
+    assert!(server.as_ref().is_none_or(QdrantStandIn::has_collections));
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_session_keeps_its_memory_after_failover_with_an_index_on_each_node() {
-    a_session_keeps_its_memory_after_failover("").await;
+    a_session_keeps_its_memory_after_failover(None).await;
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_session_keeps_its_memory_after_failover_with_one_index_server() {
-    let server = QdrantStandIn::start();
-    a_session_keeps_its_memory_after_failover(&format!("[memory.index]\nurl = {:?}", server.url())).await;
+    a_session_keeps_its_memory_after_failover(Some(QdrantStandIn::start())).await;
 }
