@@ -81,6 +81,6 @@ install_build_packages() {
     if on_macos; then
         require_packages espeak-ng tesseract
     else
-        require_packages libasound2-dev libxkbcommon-dev espeak-ng tesseract-ocr
+        require_packages libasound2-dev libxkbcommon-dev espeak-ng tesseract-ocr git
     fi
 }
