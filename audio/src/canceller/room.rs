@@ -24,7 +24,7 @@ const SILENT: f32 = 1e-5;
 pub(super) struct Room {
     history: VecDeque<Moment>,
     subtractor: Option<Subtractor>,
-    frames_since_look: usize,
+    sounds_since_look: usize,
     loudest_power: f32,
 }
 
@@ -77,12 +77,12 @@ impl Room {
 
     /// Says whether there is a new subtractor.
     fn look_for_echo(&mut self) -> Result<bool> {
-        self.frames_since_look += 1;
-        if self.frames_since_look < LOOK_EVERY || self.moment(0).heard_power < SILENT || self.is_understood()
-        {
+        // Silence does not count: the first frame of any sound matches the reply at some delay.
+        self.sounds_since_look += usize::from(self.moment(0).heard_power >= SILENT);
+        if self.sounds_since_look < LOOK_EVERY || self.is_understood() {
             return Ok(false);
         }
-        self.frames_since_look = 0;
+        self.sounds_since_look = 0;
         let frames = Vec::from_iter(self.history.iter().map(|moment| (&moment.played, &moment.heard)));
         let has_moved =
             |delay: &usize| self.subtractor.as_ref().is_none_or(|old| old.delay.abs_diff(*delay) > 2 * FRAME);

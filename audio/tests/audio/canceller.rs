@@ -88,6 +88,20 @@ fn a_word_that_is_quieter_than_the_echo_of_a_replys_first_second_is_heard() {
 }
 
 #[test]
+fn on_headphones_a_word_over_a_reply_is_not_taken_for_its_echo() {
+    let played = [pause(0.1), say(0, "Item 1 on the list is the login page."), pause(1.0)].concat();
+    let word = say(1, "Stop.");
+    for start in (90..=150).step_by(4).map(|hundredths| hundredths as f32 / 100.0) {
+        let mut heard = [pause(start), word.clone()].concat();
+        heard.resize(played.len(), 0.0);
+
+        let kept = energy(&cancelled(&played, &heard, Playing::Reply)) / energy(&heard);
+
+        assert!(kept > 0.9, "{kept} of the word is left at {start} s");
+    }
+}
+
+#[test]
 fn headphones_that_come_off_during_a_reply_are_noticed_at_once() {
     let reply =
         say(0, "The export button crashes on large reports, and it has done so since the last release.");
