@@ -37,12 +37,15 @@ impl<'a> Terminals<'a> {
         // This desktop makes every window fill the screen.
         let (state, fullscreen) = (self.atom("_NET_WM_STATE"), self.atom("_NET_WM_STATE_FULLSCREEN"));
         let leave = ClientMessageEvent::new(32, window, state, [0, fullscreen, 0, 1, 0]);
-        self.x.send_event(false, self.root, EventMask::SUBSTRUCTURE_REDIRECT, leave).unwrap();
         let place =
             ConfigureWindowAux::new().x(i32::from(left)).y(i32::from(top)).width(WIDTH).height(HEIGHT);
-        self.x.configure_window(window, &place).unwrap();
-        eventually("the window in its place, with its text", async || self.is_drawn_at(window, left, top))
-            .await;
+        // Asked at each look, in case the window was still being set up at the first.
+        let is_placed = async || {
+            self.x.send_event(false, self.root, EventMask::SUBSTRUCTURE_REDIRECT, leave).unwrap();
+            self.x.configure_window(window, &place).unwrap();
+            self.is_drawn_at(window, left, top)
+        };
+        eventually("the window in its place, with its text", is_placed).await;
     }
 
     /// A compositor is known by the selection that it holds.
