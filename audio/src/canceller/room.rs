@@ -9,7 +9,7 @@ use super::{
     subtractor::{Subtractor, echo_delay},
 };
 
-/// In frames: what the room is learnt from, and how often an echo is looked for.
+/// In frames: what the room is learnt from, and how much sound is heard between looks for an echo.
 const HISTORY: usize = 200;
 const LOOK_EVERY: usize = 10;
 /// A frame was all echo if subtracting leaves less of its energy than this.
